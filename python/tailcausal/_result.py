@@ -107,7 +107,29 @@ def _freeze(state: Mapping[str, object]) -> None:
             value.setflags(write=False)
 
 
-@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
+def _initialiser(owner: str, fields: Sequence["dataclasses.Field[Any]"]) -> Any:
+    """Write an ``__init__`` as `dataclasses` does, but one that fills the instance's dict itself.
+
+    A frozen dataclass's own takes four times as long, which is much of a call on few rows.
+    """
+    names = [field.name for field in fields]
+    lines = [f"def __init__(self, {', '.join(names)}):", "state = self.__dict__"]
+    lines += [f"state[{name!r}] = {name}" for name in names]
+    lines += [
+        f"if isinstance({field.name}, ndarray): {field.name}.setflags(False)"
+        for field in fields
+        if field.type not in (bool, int, float, str)
+    ]
+    namespace: dict[str, Any] = {"ndarray": np.ndarray}
+    exec("\n    ".join(lines), namespace)
+    init = namespace["__init__"]
+    init.__qualname__ = f"{owner}.__init__"
+    init.__annotations__ = {field.name: field.type for field in fields}
+    init.__defaults__ = tuple(f.default for f in fields if f.default is not dataclasses.MISSING)
+    return init
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
 class Result:
     """An answer that cannot be changed, and prints as a short summary.
 
@@ -116,9 +138,11 @@ class Result:
     """
 
     def __init_subclass__(cls) -> None:
-        dataclasses.dataclass(frozen=True, repr=False, eq=False, init="__init__" not in vars(cls))(
-            cls
+        fields = dataclasses.fields(
+            dataclasses.dataclass(frozen=True, repr=False, eq=False, init=False)(cls)  # type: ignore[arg-type]
         )
+        if "__init__" not in vars(cls):
+            cls.__init__ = _initialiser(cls.__qualname__, fields)  # type: ignore[method-assign]
 
     def __post_init__(self) -> None:
         _freeze(vars(self))

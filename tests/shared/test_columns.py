@@ -163,3 +163,30 @@ def test_dates_are_not_taken_for_categories():
     days = np.datetime64("2020-01-01") + np.arange(5, dtype="timedelta64[D]")
     with pytest.raises(TypeError, match="'day' holds dates"):
         Inputs({"day": days}).variables(["day"], "covariates")
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_columns_become_the_rows_of_a_matrix(library):
+    cells = np.random.default_rng(0).random((4999, 3))
+    frame = library.DataFrame({"b": cells[:, 1], "a": cells[:, 0], "c": cells[:, 2]})
+    assert np.array_equal(read_rows(frame, ["a", "b", "c"]).values, cells)
+
+
+def test_a_series_must_share_the_index_of_a_frame_of_covariates():
+    inputs, frame = Inputs(), pd.DataFrame({"a": [1.0, 2.0], "b": [3.0, 4.0]})
+    inputs.numbers(frame["a"][::-1], "x")
+    with pytest.raises(ValueError, match="different indexes"):
+        inputs.variables(frame, "covariates")
+
+
+def test_offsets_from_utc_are_taken_off_the_times_of_a_day():
+    times = ["2020-01-01T10:00+02:00", "2020-01-01 09:00:00.5Z", "2020-01-01T05:00-0530", None]
+    expected = ["2020-01-01T08:00", "2020-01-01T09:00:00.5", "2020-01-01T10:30", "NaT"]
+    np.testing.assert_array_equal(Inputs().dates(times), np.array(expected, "datetime64[us]"))
+
+
+def test_day_numbers_named_as_a_date_show_that_the_newest_row_is_first():
+    falling = np.arange(44_000.0, 43_990.0, -1)
+    assert Inputs({"paid_to_date": falling}).dates(lags=True) is None
+    with pytest.raises(ValueError, match="newest row first"):
+        Inputs({"loss_date": falling}).dates(lags=True)

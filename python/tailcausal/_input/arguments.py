@@ -16,6 +16,7 @@ from tailcausal._input.numbers import (
     count_missing,
 )
 from tailcausal._input.sources import (
+    Frame,
     as_array,
     as_frame,
     as_series,
@@ -56,7 +57,9 @@ class Inputs:
     """
 
     def __init__(self, data: TableLike = None) -> None:
-        self._frame = None if data is None else as_frame(data)
+        self._frame: Frame | None = (
+            data if data is None or isinstance(data, Frame) else as_frame(data)
+        )
         if data is not None and self._frame is None:
             raise InputTypeError(
                 f"data must be a data frame or a dict of columns, not {type(data).__name__}."
@@ -77,19 +80,23 @@ class Inputs:
                 raise InputTypeError(
                     f"{argument} is the name {value!r}, but there is no data= to find it in."
                 )
-            name, value = str(value), self._frame.column(value)
-        elif name is None:
+            column = self._frame.cells(value)
+            index = pandas_index(column) if self._frame.index is None else self._frame.index
+            self._check_index(index, argument, str(value))
+            return str(value), column
+        if name is None:
             own = getattr(value, "name", None)
             name = argument if own is None or own == "" else str(own)
-        self._check_index(pandas_index(value), _label(argument, name))
+        self._check_index(pandas_index(value), argument, name)
         return name, value
 
-    def _check_index(self, index: Any, label: str) -> None:
+    def _check_index(self, index: Any, argument: str, name: str) -> None:
         if index is None:
             return
         if self._index is None:
-            self._index = label, index
-        elif not index.equals(self._index[1]):
+            self._index = _label(argument, name), index
+        elif index is not self._index[1] and not index.equals(self._index[1]):
+            label = _label(argument, name)
             raise InputError(
                 f"{self._index[0]} and {label} have different indexes, so their rows may not "
                 "belong together. Align them first, or pass .to_numpy() to pair them by position."
@@ -108,7 +115,9 @@ class Inputs:
         label = _label(argument, name)
         values = column_of_floats(column, label)
         self._check_length(len(values), label)
-        return Numbers(name, values, count_missing(values, label) if scan else None)
+        missing = count_missing(values, label) if scan else None
+        # This runs for every column, and takes half the time of a named tuple's own constructor.
+        return tuple.__new__(Numbers, (name, values, missing))
 
     def _labels(self, column: Any, argument: str, name: str, most: int) -> Labels:
         label = _label(argument, name)
@@ -129,6 +138,8 @@ class Inputs:
     def named_numbers(self, column: Any, name: str, *, scan: bool = True) -> Numbers:
         """Read a numeric column that was taken out of a frame."""
         self._resolve(column, "the column", name)
+        if self._frame is not None:
+            self._check_index(self._frame.index, "the column", name)
         return self._numbers(column, "the column", name, scan)
 
     def unread(self, column: Any, name: str) -> Any:
@@ -183,6 +194,8 @@ class Inputs:
             ]
         elif (frame := as_frame(value)) is not None:
             named = [self._resolve(column, argument, name) for name, column in frame.items()]
+            for name, _ in named[:1]:
+                self._check_index(frame.index, argument, name)
         elif (
             isinstance(value, str)
             or as_series(value) is not None

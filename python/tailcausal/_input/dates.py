@@ -2,26 +2,35 @@
 
 import datetime
 import re
-import warnings
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from tailcausal._errors import InputError
 from tailcausal._input.labels import encode
-from tailcausal._input.sources import (
-    Frame,
-    as_series,
-    as_vector,
-    is_instance,
-    is_missing,
-    pandas_index,
-)
+from tailcausal._input.sources import Frame, as_series, as_vector, is_instance, is_missing
 from tailcausal._types import Dates
 
 _ISO = re.compile(r"\s*\d{4}-\d\d(-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?)?\s*")
-_OFFSET = re.compile(r"[+-]\d\d:?\d\d$")
+_ZONE = re.compile(r"(?:Z|([+-])(\d\d):?(\d\d))$")
 _UNIT = "datetime64[us]"
+# "Paid to date" is an amount.
+_DATE_NAME = re.compile(
+    r"(?!(?i:.*(\b|_)to[ _]date)$|.*ToDate$)"
+    r"((?i:(.*[ _])?(date|datum|fecha|datetime|timestamp))|.*[a-z]Date)"
+)
+
+
+def names_a_date(name: str) -> bool:
+    """Whether a column's name says that it holds dates."""
+    return _DATE_NAME.fullmatch(name) is not None
+
+
+@lru_cache(4096)
+def counts_time(name: str) -> bool:
+    """Whether a column of this name tells the time, even if it holds numbers."""
+    return name.lower() in ("year", "time") or names_a_date(name)
 
 
 def _is_date(cell: object) -> bool:
@@ -56,6 +65,15 @@ def _from_zoned(series: Any) -> Dates:
     return local
 
 
+def _split_zone(text: str) -> tuple[str, int]:
+    """Return the local time of ISO text, and its offset from UTC in minutes."""
+    zone = _ZONE.search(text, len("2020-12-31 23:59"))
+    if zone is None:
+        return text, 0
+    minutes = 60 * int(zone[2] or 0) + int(zone[3] or 0)
+    return text[: zone.start()], -minutes if zone[1] == "-" else minutes
+
+
 def _from_cells(value: Any, label: str) -> Dates:
     codes, levels = encode(value, label)
     wrong = next((level for level in levels if not _is_date(level)), None)
@@ -64,17 +82,14 @@ def _from_cells(value: Any, label: str) -> Dates:
             f"{label} must hold dates, but holds {wrong!r:.40}. Use typed dates or text such as "
             "'2020-12-31'."
         )
-    texts = [str(level).strip() for level in levels]
-    if len({text[11:16] for text in texts}) == 1:
-        # One reading a day follows the local calendar, whatever the offset from UTC.
-        texts = [_OFFSET.sub("", text) if len(text) > 16 else text for text in texts]
-    with warnings.catch_warnings():
-        # NumPy converts UTC offsets correctly, and then warns that it keeps no time zone.
-        warnings.simplefilter("ignore")
-        try:
-            dates = np.array([*texts, "NaT"], _UNIT)
-        except ValueError as error:
-            raise InputError(f"{label} holds an impossible date: {error}.") from None
+    parts = [_split_zone(str(level).strip()) for level in levels]
+    try:
+        dates = np.array([*(text for text, _ in parts), "NaT"], _UNIT)
+    except ValueError as error:
+        raise InputError(f"{label} holds an impossible date: {error}.") from None
+    # One reading a day follows the local calendar, whatever the offset from UTC.
+    if len({text[11:16] for text, _ in parts}) > 1:
+        dates[:-1] -= np.array([minutes for _, minutes in parts], "timedelta64[m]")
     return dates[codes]
 
 
@@ -101,30 +116,14 @@ def index_dates(index: Any) -> Dates | None:
     return column_of_dates(index, "the index") if holds_dates(index) else None
 
 
-def _is_numeric_array(column: Any) -> bool:
-    return isinstance(column, np.ndarray) and column.dtype.kind in "fiub"
-
-
-def non_numeric_columns(frame: Frame) -> list[Any]:
-    """Rule out the numeric columns by type, since taking each out of a wide frame is slow."""
-    native = frame.native
-    if is_instance(native, "pandas", "DataFrame"):
-        types = zip(frame.keys, native.dtypes.tolist(), strict=True)
-        return [key for key, dtype in types if dtype.kind not in "fiub"]
-    if is_instance(native, "polars", "DataFrame"):
-        types = zip(frame.keys, native.dtypes, strict=True)
-        return [key for key, dtype in types if not dtype.is_numeric()]
-    return [key for key in frame.keys if not _is_numeric_array(native[key])]
-
-
 def date_columns(frame: Frame) -> list[Any]:
     """Return the names of a frame's columns of dates."""
-    return [key for key in non_numeric_columns(frame) if holds_dates(frame.column(key))]
+    return [key for key in frame.non_numeric() if holds_dates(frame.column(key))]
 
 
 def frame_dates(frame: Frame) -> Dates | None:
     """Return the dates of a frame's index or, failing that, of its only column of dates."""
-    dates = index_dates(pandas_index(frame.native))
+    dates = index_dates(frame.index)
     if dates is None and len(names := date_columns(frame)) == 1:
         return column_of_dates(frame.column(names[0]), f"the column {names[0]!r}")
     return dates

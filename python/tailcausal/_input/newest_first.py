@@ -6,22 +6,17 @@ from typing import Any
 import numpy as np
 
 from tailcausal._errors import InputError
-from tailcausal._input.dates import column_of_dates, holds_dates, non_numeric_columns
+from tailcausal._input.dates import column_of_dates, counts_time, holds_dates
 from tailcausal._input.numbers import column_of_floats
-from tailcausal._input.sources import Frame, as_series, pandas_index
+from tailcausal._input.sources import Frame, as_series
 
 _DAY = re.compile(r"\s*(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})\b.*")
 
 
-def counts_time(name: object) -> bool:
-    """Whether a column of this name tells the time, even if it holds numbers."""
-    return str(name).lower() in ("year", "date", "time", "timestamp")
-
-
 def possible_clocks(frame: Frame) -> list[Any]:
     """Return the names of the columns that may tell the time."""
-    named = filter(counts_time, frame.keys)
-    others = (key for key in non_numeric_columns(frame) if _days(frame.column(key)))
+    named = [key for key in frame.keys if counts_time(str(key))]
+    others = [key for key in frame.non_numeric() if _days(frame.column(key))]
     return list(dict.fromkeys([*named, *others]))
 
 
@@ -59,8 +54,8 @@ def _trend(column: Any, label: str) -> int:
 def refuse_newest_first(frame: Frame) -> None:
     """Refuse a table with no usable dates whose lags would come out reversed."""
     columns = {f"the column {key!r}": frame.column(key) for key in possible_clocks(frame)}
-    index = pandas_index(frame.native)
-    if index is not None and (counts_time(index.name) or index.dtype.kind == "O"):
+    index = frame.index
+    if index is not None and (counts_time(str(index.name)) or index.dtype.kind == "O"):
         columns["the index"] = index.to_flat_index()
     trends = {label: _trend(column, label) for label, column in columns.items()}
     if -1 in trends.values() and 1 not in trends.values():

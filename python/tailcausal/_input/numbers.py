@@ -14,6 +14,7 @@ from tailcausal._input import options
 from tailcausal._input.sources import as_array, as_series, as_vector, is_instance, is_missing
 from tailcausal._types import Floats
 
+_FLOAT64 = np.dtype(np.float64)
 _KINDS = {"M": "dates", "m": "durations", "c": "complex numbers", "V": "records"}
 
 
@@ -64,6 +65,8 @@ def _as_floats(array: NDArray[Any], label: str) -> Floats:
     if type(array) is not np.ndarray:
         mask = np.ma.getmaskarray(array)
         return np.where(mask, np.nan, _as_floats(np.asarray(np.ma.filled(array, 0)), label))
+    if array.dtype == _FLOAT64 and (flags := array.flags).c_contiguous and flags.aligned:
+        return array
     kind = array.dtype.kind
     if kind == "O":
         return _from_objects(array, label)
@@ -71,8 +74,6 @@ def _as_floats(array: NDArray[Any], label: str) -> Floats:
         raise _text_error(array, label)
     if kind not in "fiub":
         raise _not_numbers(label, _KINDS.get(kind, str(array.dtype)))
-    if array.dtype == np.float64 and array.flags.c_contiguous and array.flags.aligned:
-        return array
     try:
         with np.errstate(over="ignore", invalid="ignore"):
             return np.array(array, np.float64, order="C")
@@ -84,8 +85,8 @@ def _unwrap(value: Any, label: str) -> NDArray[Any]:
     """Return a column's values as some NumPy array, sharing memory where the library can."""
     if is_instance(value, "pandas", "Series") and isinstance(value.dtype, np.dtype):
         return as_vector(value.values, label)
-    if is_instance(value, "polars", "Series") and value.dtype.is_float():
-        return as_vector(value.to_numpy(), label)
+    if is_instance(value, "polars", "Series") and value.dtype.is_numeric():
+        return as_vector((value if value.dtype.is_float() else value.cast(float)).to_numpy(), label)
     series = as_series(value)
     if series is None:
         return as_vector(value, label)

@@ -44,7 +44,7 @@ def whole(value: object, name: str, least: int = 0, most: int = MAX_ROWS) -> int
 
 def real(value: object, name: str, least: float = -math.inf, *, infinite: bool = False) -> float:
     """Return an option that must be a number of at least ``least``, finite unless allowed."""
-    if isinstance(value, bool) or not isinstance(value, float | Real):
+    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
         raise InputTypeError(f"{name} must be a number, not {value!r}.")
     try:
         number = float(value)
@@ -67,7 +67,7 @@ def positive(value: object, name: str, *, infinite: bool = False) -> float:
 
 def probability(value: object, name: str) -> float:
     """Return an option that must lie strictly between 0 and 1."""
-    number = real(value, name)
+    number = value if type(value) is float else real(value, name)
     if not 0 < number < 1:
         raise InputError(f"{name} must lie strictly between 0 and 1, not {value!r}.")
     return number

@@ -21,6 +21,8 @@ from tailcausal._input.sources import (
 )
 from tailcausal._types import Floats, TableLike
 
+_FEW_ROWS = 1000
+
 
 class Rows:
     """Rows to score, with the model's columns in the model's order.
@@ -41,7 +43,7 @@ class Rows:
     def values(self) -> Floats:
         """The rows as a C-ordered matrix."""
         if isinstance(self._values, list):
-            self._values = core.transpose(np.stack(self._values))
+            self._values = core.interleave(self._values)
         return self._values
 
 
@@ -110,10 +112,12 @@ def _frame_rows(frame: Frame, names: Sequence[Any]) -> Rows:
         labels = native.columns if keys == frame.keys else keys
         return sys.modules["pandas"].DataFrame(scores, native.index, labels, copy=False)
 
-    if (block := frame.short_block(keys)) is not None:
+    # With few rows, copying a pandas frame whole costs less than taking out each column.
+    is_short = frame.index is not None and len(frame.index) <= _FEW_ROWS and keys == frame.keys
+    if is_short and (block := native.to_numpy()).dtype.kind in "fiu":
         return Rows(float_array(block, "rows"), wrap)
-    columns = [column_of_floats(frame.column(key), f"the column {key!r}") for key in keys]
-    if len({len(column) for column in columns}) > 1:
+    columns = [column_of_floats(frame.cells(key), f"the column {key!r}") for key in keys]
+    if len(set(map(len, columns))) > 1:
         raise InputError("the columns differ in length. Use NaN for a missing value.")
     return Rows(columns, wrap)
 

@@ -2,7 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,15 @@ from numpy.typing import NDArray
 from tailcausal._errors import InputError, InputTypeError, no_such_name
 
 
+@lru_cache(1024)
+def _is_subclass(kind: type, library: str, classes: tuple[str, ...]) -> bool:
+    return any(issubclass(kind, getattr(sys.modules[library], name, ())) for name in classes)
+
+
 def is_instance(value: object, library: str, *classes: str) -> bool:
     """Whether the value is of one of these classes of a library, which may not be installed."""
-    module = sys.modules.get(library)
-    return module is not None and any(
-        isinstance(value, getattr(module, name, ())) for name in classes
-    )
+    kind: Any = value.__class__
+    return library in sys.modules and _is_subclass(kind, library, classes)
 
 
 def is_dask_frame(value: object) -> bool:
@@ -100,12 +104,19 @@ def find_name(name: object, keys: list[Any]) -> int:
     raise no_such_name(name, keys)
 
 
+def _is_numeric_array(column: Any) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind in "fiub"
+
+
 class Frame:
     """Named columns of any library, taken out one at a time and only when asked for."""
 
-    def __init__(self, native: Any, keys: list[Any]) -> None:
+    def __init__(self, native: Any, keys: list[Any], index: Any = None) -> None:
         self.native = native
         self.keys = keys
+        self.index = index
+        """The index that the columns share, if this is a pandas frame."""
+        self._non_numeric: list[Any] | None = None
         self._places = {key: place for place, key in enumerate(keys)}
 
     def place(self, name: Hashable) -> int:
@@ -118,43 +129,68 @@ class Frame:
         """Return the column of this name."""
         return self.native[self.keys[self.place(name)]]
 
-    def short_block(self, names: list[Any]) -> NDArray[Any] | None:
-        """Return these columns as one array if the frame is pandas, short and numeric there.
+    def cells(self, name: Hashable) -> Any:
+        """Return the column of this name, as a bare array where that is quicker to get."""
+        return self._cells_at(self.place(name))
 
-        Taking a column out of a pandas frame costs as much as copying thousands of values.
-        """
-        native = self.native
-        if not is_instance(native, "pandas", "DataFrame") or len(native) > 5000:
-            return None
-        places = list(map(self.place, names))
-        is_whole = places == list(range(len(self.keys)))
-        cells: NDArray[Any] = (native if is_whole else native.take(places, axis=1)).to_numpy()
-        return cells if cells.dtype.kind in "fiu" else None
+    def _cells_at(self, place: int) -> Any:
+        return self.native[self.keys[place]]
 
-    def names(self, without: Collection[str] = ()) -> dict[str, Any]:
-        """Return the key of every column but these, by its name as text."""
-        if len({str(key) for key in self.keys}) < len(self.keys):
-            [(twice, _)] = Counter(map(str, self.keys)).most_common(1)
-            raise InputError(f"several columns are named {twice!r}. Rename all but one.")
-        return {str(key): key for key in self.keys if str(key) not in without}
+    def non_numeric(self) -> list[Any]:
+        """Return the names of the columns whose type does not show that they hold numbers."""
+        if self._non_numeric is None:
+            kinds = zip(self.keys, self._are_numeric(), strict=True)
+            self._non_numeric = [key for key, is_numeric in kinds if not is_numeric]
+        return self._non_numeric
+
+    def _are_numeric(self) -> list[bool]:
+        return [_is_numeric_array(self._cells_at(place)) for place in range(len(self.keys))]
 
     def items(self) -> list[tuple[str, Any]]:
-        """Return every column with its name as text."""
-        return [(name, self.native[key]) for name, key in self.names().items()]
+        """Return every column, as `cells` does, with its name as text."""
+        names = list(map(str, self.keys))
+        if len(set(names)) < len(names):
+            [(twice, _)] = Counter(names).most_common(1)
+            raise InputError(f"several columns are named {twice!r}. Rename all but one.")
+        return [(name, self._cells_at(place)) for place, name in enumerate(names)]
+
+
+class _PandasFrame(Frame):
+    def _stored(self, place: int) -> Any:
+        # Making a series costs more than a kernel spends on thousands of rows, and pandas has no
+        # public way round it.
+        take = getattr(type(self.native), "_get_column_array", None)
+        return self.native.iloc[:, place].values if take is None else take(self.native, place)
+
+    def _cells_at(self, place: int) -> Any:
+        cells = self._stored(place)
+        return cells if _is_numeric_array(cells) else super()._cells_at(place)
+
+    def _are_numeric(self) -> list[bool]:
+        return [self._stored(place).dtype.kind in "fiub" for place in range(len(self.keys))]
+
+
+class _PolarsFrame(Frame):
+    def _cells_at(self, place: int) -> Any:
+        column = self.native.to_series(place)
+        return column.to_numpy() if column.dtype.is_float() else column
+
+    def _are_numeric(self) -> list[bool]:
+        return [dtype.is_numeric() for dtype in self.native.dtypes]
 
 
 def as_frame(value: Any) -> Frame | None:
     """Return the value's named columns, or None if it is no kind of frame."""
     if isinstance(value, np.ndarray):
         return Frame(value, list(value.dtype.names)) if value.dtype.names else None
-    if isinstance(value, list | tuple | str):
-        return None
+    if is_instance(value, "pandas", "DataFrame"):
+        return _PandasFrame(value, value.columns.tolist(), value.index)
+    if is_instance(value, "polars", "DataFrame"):
+        return _PolarsFrame(value, value.columns)
     if isinstance(value, Mapping):
         return Frame(value, list(value))
-    if is_instance(value, "pandas", "DataFrame"):
-        return Frame(value, value.columns.tolist())
-    if is_instance(value, "polars", "DataFrame"):
-        return Frame(value, value.columns)
+    if isinstance(value, list | tuple | str):
+        return None
     if is_instance(value, "pyarrow", "Table", "RecordBatch"):
         return Frame(value, value.column_names)
     import narwhals.stable.v2 as nw

@@ -47,29 +47,21 @@ def _is_counter(name: str, values: Floats) -> bool:
 
 
 def _frame_table(frame: Frame, time: ColumnLike, scan: bool, lags: bool) -> Table:
-    inputs = Inputs(frame.native)
-    left_out = {str(key) for key in date_columns(frame)} | (
-        {time} if isinstance(time, str) else set()
-    )
-    names = frame.names(without=left_out)
-    block = frame.short_block(list(names.values()))
-    columns = map(frame.column, names.values()) if block is None else block.T
-    read = [
-        inputs.named_numbers(column, name, scan=scan)
-        for name, column in zip(names, columns, strict=True)
-    ]
+    inputs = Inputs(frame)
+    left_out = {*map(str, date_columns(frame)), time if isinstance(time, str) else None}
+    columns = {
+        name: inputs.named_numbers(cells, name, scan=scan).values
+        for name, cells in frame.items()
+        if name not in left_out
+    }
     with np.errstate(all="ignore"):
-        for name, values, _ in read:
+        for name, values in columns.items():
             if _is_counter(name, values):
                 raise InputError(
                     f"the column {name!r} counts rows or years ({values[0]:g} to {values[-1]:g}), "
                     "so it is not a variable. Leave it out."
                 )
-    return Table(
-        tuple(item.name for item in read),
-        [item.values for item in read],
-        inputs.dates(time, lags=lags),
-    )
+    return Table(tuple(columns), list(columns.values()), inputs.dates(time, lags=lags))
 
 
 def _array_table(data: TableLike, time: ColumnLike, scan: bool) -> Table:

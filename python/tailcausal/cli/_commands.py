@@ -11,7 +11,7 @@ import polars as pl
 
 import tailcausal as tc
 from tailcausal._errors import InputError, listing
-from tailcausal._input.newest_first import counts_time
+from tailcausal._input.dates import counts_time
 from tailcausal._input.sources import find_name
 from tailcausal._progress import progress_bar
 from tailcausal.cli._formats import write_groups, write_result

@@ -8,11 +8,12 @@ from collections.abc import Callable
 import polars as pl
 
 from tailcausal._errors import listing
+from tailcausal._input.dates import names_a_date
 from tailcausal._input.options import MAX_LEVELS
 from tailcausal.files._dates import as_dates, dates_from_numbers, days_if_all_midnight
 from tailcausal.files._numbers import as_numbers, refuse_missing_codes
 from tailcausal.files._settings import Settings
-from tailcausal.files._spellings import BLANKS, NO_VALUE, names_a_date
+from tailcausal.files._spellings import BLANKS, NO_VALUE
 
 
 class FileNotice(UserWarning):

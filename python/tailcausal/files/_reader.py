@@ -12,6 +12,7 @@ from typing import cast
 import polars as pl
 
 from tailcausal._errors import InputError
+from tailcausal._input.dates import names_a_date
 from tailcausal._input.sources import find_name
 from tailcausal.files._columns import FileNotice, typed_column
 from tailcausal.files._delimited import DelimitedSheet
@@ -20,7 +21,7 @@ from tailcausal.files._parquet import ParquetSheet
 from tailcausal.files._settings import Settings, check_texts
 from tailcausal.files._sheet import Sheet
 from tailcausal.files._source import plain_file
-from tailcausal.files._spellings import CellError, decimal_marks, is_blank, is_date, names_a_date
+from tailcausal.files._spellings import CellError, decimal_marks, is_blank, is_date
 from tailcausal.files._workbook import WorkbookSheet
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)

@@ -63,7 +63,6 @@ CLOCK = (
 
 _NUMBER = re.compile(NUMBER)
 _DATE = re.compile(re.sub(r"\?P<\w+>", "?:", f"(?:{'|'.join(DAY_FORMS)}){CLOCK}"))
-_DATE_NAME = re.compile(r"(?i:(.*[ _])?(date|datum|fecha|datetime|timestamp))|.*[a-z]Date")
 
 
 def is_blank(cell: str) -> bool:
@@ -79,11 +78,6 @@ def is_date(cell: str) -> bool:
 def is_value(cell: str) -> bool:
     """Whether a cell is written as a number or a date."""
     return _NUMBER.fullmatch(cell) is not None or is_date(cell)
-
-
-def names_a_date(name: str) -> bool:
-    """Whether a column's name says that it holds dates."""
-    return _DATE_NAME.fullmatch(name) is not None
 
 
 def decimal_marks(cell: str) -> set[str]:

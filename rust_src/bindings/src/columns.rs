@@ -3,10 +3,10 @@
 use pyo3::prelude::*;
 use tailcausal_core::columns;
 
-use crate::arrays::{Array, Column, Matrix, Vector, matrix, vector};
+use crate::arrays::{Array, Column, Matrix, Vector, matrix, table, vector};
 use crate::call::run;
 
-crate::exports!(count_nonfinite, transpose, factorize, threads);
+crate::exports!(count_nonfinite, transpose, interleave, factorize, threads);
 
 #[pyfunction]
 fn threads() -> usize {
@@ -42,6 +42,14 @@ fn transpose<'py>(py: Python<'py>, cells: Floats<'py>) -> PyResult<Matrix<'py>> 
         Floats::Double(array) => of(py, array),
         Floats::Single(array) => of(py, array),
     }
+}
+
+#[pyfunction]
+fn interleave<'py>(py: Python<'py>, columns: Vec<Column<'py>>) -> PyResult<Matrix<'py>> {
+    let columns = table(&columns);
+    let cells = run(py, || columns::interleave(&columns))?;
+    let rows = cells.len() / columns.len().max(1);
+    matrix(py, cells, (rows, columns.len()))
 }
 
 #[pyfunction]

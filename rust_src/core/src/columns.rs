@@ -74,6 +74,29 @@ pub fn transpose<T: Copy + Into<f64> + Sync>(cells: &[T], width: usize) -> Resul
     Ok(columns)
 }
 
+/// Columns rewritten as a row-major table.
+pub fn interleave(columns: &[&[f64]]) -> Result<Vec<f64>> {
+    // A tile reads whole cache lines of each column, and its rows stay in the first-level cache.
+    const TILE_ROWS: usize = 32;
+    const TASK_ROWS: usize = 128 * TILE_ROWS;
+    let width = columns.len().max(1);
+    let mut cells = memory::zeros(common_length(columns)? * width)?;
+    let work = cells.len();
+    let tasks = cells.chunks_mut(TASK_ROWS * width).enumerate();
+    parallel::for_each(tasks, work, |(task, cells)| {
+        for (tile, cells) in cells.chunks_mut(TILE_ROWS * width).enumerate() {
+            let start = task * TASK_ROWS + tile * TILE_ROWS;
+            for (place, column) in columns.iter().enumerate() {
+                for (row, &value) in cells.chunks_exact_mut(width).zip(&column[start..]) {
+                    row[place] = value;
+                }
+            }
+        }
+        Ok(())
+    })?;
+    Ok(cells)
+}
+
 /// Numbers the distinct records of `width` bytes in order of appearance.
 ///
 /// Returns each record's number, and the first row that holds each.
