@@ -1,23 +1,25 @@
 """What the core tells Python during a long call, and the progress bars that show it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from threading import Event
 from typing import Any
 
 from tailcausal._errors import require_extra
 
+_HIDDEN = nullcontext()
 _bar: ContextVar[Any] = ContextVar("bar", default=None)
 _stop: ContextVar[Event | None] = ContextVar("stop", default=None)
 
 
-@contextmanager
-def progress_bar(shown: bool, label: str) -> Iterator[None]:
+def progress_bar(shown: bool, label: str) -> AbstractContextManager[None]:
     """Show the progress of the core calls made inside the block, on standard error."""
-    if not shown:
-        yield
-        return
+    return _drawn(label) if shown else _HIDDEN
+
+
+@contextmanager
+def _drawn(label: str) -> Iterator[None]:
     require_extra("cli", "tqdm")
     from tqdm.auto import tqdm
 

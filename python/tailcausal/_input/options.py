@@ -96,4 +96,7 @@ def generator(rng: Seed) -> "np.random.Generator":
 
 def seed(rng: Seed) -> int:
     """Draw the 64-bit seed of the core's random streams from ``rng``."""
+    if type(rng) is int and rng >= 0:
+        # The same number as below, in half the time.
+        return int(np.random.PCG64(rng).random_raw())
     return int(generator(rng).integers(2**64, dtype=np.uint64))
