@@ -16,7 +16,7 @@ class Network:
         self.steps = [(i, j, self.weights[i, j]) for j in self.order for i in self.graph.pred[j]]
         self.slack = np.exp(-max(1e-9, 3 * network.noise))
         self.paths = self.star()
-        calibration = network._parameters.calibration
+        calibration = network._calibrated()._parameters.calibration
         self.records = None if calibration is None else calibration.view(RECORD)[:, 0]
 
     def spread(self, values, steps=None):

@@ -1,5 +1,8 @@
 """Fitted networks, whose samples and predictions are corrected by the rows."""
 
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -39,6 +42,28 @@ def test_quantiles_rise_with_the_level_and_do_not_depend_on_the_batch():
     found = np.array([network.predict(rows, quantile=level) for level in levels])
     assert (np.diff(found, axis=0) >= 0).all()
     assert_array_equal(found[3], [network.predict(row) for row in rows])
+
+
+@pytest.mark.parametrize(
+    "first_use",
+    [
+        lambda network, _: network.sample(5, rng=0),
+        lambda network, row: network.predict(row),
+        lambda network, row: network.sample_given(row, 5, rng=0),
+        lambda network, row: network.counterfactual(row, {0: 1.0}, 5, rng=0),
+        lambda network, row: network.intervene({0: 1.0}).predict(row),
+        lambda network, row: pickle.loads(pickle.dumps(network)).predict(row),
+    ],
+)
+def test_the_first_use_answers_as_later_ones_whatever_became_of_the_table(first_use):
+    table = np.array(np.log(simulated(rows=300)[1]), order="F")
+    row = np.where(np.arange(6) % 2, table[0], np.nan)
+    fresh, used = (tc.learn_tree(table, scale="log") for _ in range(2))
+    used.sample(1)
+    table[:] = 0
+    with ThreadPoolExecutor(3) as pool:
+        for answer in pool.map(first_use, [fresh] * 3, [row] * 3):
+            assert_array_equal(answer, first_use(used, row))
 
 
 def test_a_flood_beyond_the_record_is_passed_on_in_proportion():

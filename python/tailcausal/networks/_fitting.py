@@ -6,6 +6,7 @@ import numpy as np
 
 from tailcausal._core import networks as core
 from tailcausal._errors import InputError, naming
+from tailcausal._types import Floats
 from tailcausal.networks._learner import Learned
 from tailcausal.networks._parts import Fit, Parameters
 from tailcausal.networks._readings import Readings
@@ -59,9 +60,7 @@ def fitted(
     """Fit the model on these edges, and put the nodes back in the table's order."""
     with naming(readings.names):
         weights, scales, alpha, noise = core.fit(readings.logs, edges, estimator, alpha)
-    back, calibration = np.argsort(readings.places), None
-    if estimator == "quantile":
-        calibration = core.calibrate(readings.logs, readings.floors, edges, weights, alpha, noise)
+    back = readings.places.argsort()
     ends = readings.places[np.array(edges, np.int64).reshape(-1, 2)]
     order = np.lexsort(ends.T[::-1])
     parameters = Parameters(
@@ -73,7 +72,12 @@ def fitted(
         noise=noise,
         scale=readings.scale,
         signed=readings.signed,
-        calibration=None if calibration is None else calibration[back],
     )
-    shares = None if support is None else np.array(support)[order]
-    return kind._of(parameters, fit._replace(support=shares))
+    if support is not None:
+        fit = fit._replace(support=np.array(support)[order])
+
+    def calibrate() -> Floats:
+        # The logarithms are a copy, so nothing that the caller does meanwhile reaches them.
+        return core.calibrate(readings.logs, readings.floors, edges, weights, alpha, noise)[back]
+
+    return kind._of(parameters, fit, calibrate if estimator == "quantile" else None)

@@ -3,7 +3,7 @@
 import math
 import warnings
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -64,6 +64,10 @@ class MaxLinearModel:
     def _sources(self) -> tuple[Any, ...]:
         raise NotImplementedError
 
+    def _calibrated(self) -> Self:
+        """Return the model, once it has what samples and predictions need beyond the bare law."""
+        return self
+
     @cached_property
     def _nodes(self) -> Nodes:
         return Nodes(self.names)
@@ -104,7 +108,7 @@ class MaxLinearModel:
         n, noise = options.whole(n, "n"), options.real(noise, "noise", 0)
         if options.real(missing, "missing", 0) > 1:
             raise InputError(f"missing must be a chance from 0 to 1, not {missing!r}.")
-        return self._law.sample(n, noise, float(missing), options.seed(rng))
+        return self._calibrated()._law.sample(n, noise, float(missing), options.seed(rng))
 
     def sample_given(self, given: Any, n: int, *, rng: Seed = None) -> Floats:
         """Draw ``n`` events that agree with some observed values, as an array.
@@ -132,8 +136,9 @@ class MaxLinearModel:
         array([6., 3.])
         """
         event, n = self._nodes.event(given, "given"), options.whole(n, "n")
+        law = self._calibrated()._law
         with naming(self.names):
-            draws, distance, is_approximate = self._law.sample_given(event, n, options.seed(rng))
+            draws, distance, is_approximate = law.sample_given(event, n, options.seed(rng))
         self._warn_if_doubtful(distance, is_approximate)
         return draws
 
@@ -165,7 +170,7 @@ class MaxLinearModel:
         """
         level, read = options.probability(quantile, "quantile"), read_rows(rows, self.names)
         with naming(self.names):
-            return read.wrap(self._law.predict(read.columns or read.values, level))
+            return read.wrap(self._calibrated()._law.predict(read.columns or read.values, level))
 
     @by_partition
     def explain(self, rows: TableLike) -> Any:

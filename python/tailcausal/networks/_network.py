@@ -1,6 +1,6 @@
 """The max-linear network."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -101,6 +101,8 @@ class MaxLinearNetwork(MaxLinearModel, Model):
     _parameters: Parameters
     _ends: Indices
     _fit: Fit | None
+    _calibrate: Callable[[], Floats] | None
+    """Computes the calibration, while `_parameters` and `_law` still lack it."""
 
     def __init__(
         self,
@@ -125,9 +127,11 @@ class MaxLinearNetwork(MaxLinearModel, Model):
             read_scales(scales, width),
             read_alpha(alpha),
         )
-        self._assemble(parameters, None)
+        self._assemble(parameters, None, None)
 
-    def _assemble(self, parameters: Parameters, fit: Fit | None) -> None:
+    def _assemble(
+        self, parameters: Parameters, fit: Fit | None, calibrate: Callable[[], Floats] | None
+    ) -> None:
         kept = parameters.kept()
         shared = ("names", "scales", "alpha", "noise", "scale")
         vars(self).update(
@@ -138,18 +142,29 @@ class MaxLinearNetwork(MaxLinearModel, Model):
             _ends=parameters.ends[kept],
             _parameters=parameters,
             _fit=fit,
+            _calibrate=calibrate,
             _law=parameters.law(),
         )
         self.__post_init__()
 
     @classmethod
-    def _of(cls, parameters: Parameters, fit: Fit | None) -> Self:
+    def _of(
+        cls, parameters: Parameters, fit: Fit | None, calibrate: Callable[[], Floats] | None = None
+    ) -> Self:
         network = object.__new__(cls)
-        network._assemble(parameters, fit)
+        network._assemble(parameters, fit, calibrate)
         return network
 
+    def _calibrated(self) -> Self:
+        # There is no lock, which a fork could inherit held. Threads that race find the same
+        # numbers, and each clears `_calibrate` last.
+        if (calibrate := self._calibrate) is not None:
+            parameters = self._parameters._replace(calibration=calibrate())
+            vars(self).update(_parameters=parameters, _law=parameters.law(), _calibrate=None)
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._parameters, self._fit)
+        return self._of, (self._calibrated()._parameters, self._fit)
 
     @classmethod
     def fit(
@@ -252,7 +267,8 @@ class MaxLinearNetwork(MaxLinearModel, Model):
         array([100.,  50.])
         """
         held = dict(self._parameters.held) | dict(self._settings(values))
-        return self._of(self._parameters._replace(held=tuple(sorted(held.items()))), self._fit)
+        parameters = self._calibrated()._parameters._replace(held=tuple(sorted(held.items())))
+        return self._of(parameters, self._fit)
 
     def _settings(self, values: Any) -> list[tuple[int, float]]:
         event = self._nodes.event(values, "values")
@@ -363,7 +379,7 @@ class MaxLinearNetwork(MaxLinearModel, Model):
         return describe(self)
 
     def _to_stored(self) -> Stored:
-        return _storage.to_stored(self._parameters, self._fit)
+        return _storage.to_stored(self._calibrated()._parameters, self._fit)
 
     @classmethod
     def _from_stored(cls, stored: Stored) -> Self:
