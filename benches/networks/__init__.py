@@ -221,9 +221,13 @@ def prepared(network):
 
 def method_workload(name, network, peer, agree=None, **settings):
     def ours(table):
-        return np.asarray(getattr(network(), name)(table), float)
+        return getattr(network(), name)(table)
 
-    return workload(name, ours, lambda table: peer(prepared(network), table), agree, **settings)
+    def theirs(table):
+        return peer(prepared(network), table)
+
+    same = agree or close(1e-5, 1e-9)
+    return workload(name, ours, theirs, lambda a, b: same(np.asarray(a, float), b), **settings)
 
 
 WET = ("sorted", "reversed", "missing", "float32", "strided")

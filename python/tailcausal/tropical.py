@@ -174,7 +174,9 @@ def eigen(a: ArrayLike, *, semiring: Semiring = "max-plus", progress: bool = Fal
     return Eigen(float(cells[-1]), cells[:-1])
 
 
-def solve(a: ArrayLike, b: ArrayLike, *, semiring: Semiring = "max-plus") -> Reals:
+def solve(
+    a: ArrayLike, b: ArrayLike, *, semiring: Semiring = "max-plus", progress: bool = False
+) -> Reals:
     """Return the greatest ``x`` with ``matmul(a, x) <= b``.
 
     It is ``x[j] = min over i of b[i] - a[i, j]``, or +inf where nothing limits the unknown. If the
@@ -187,6 +189,8 @@ def solve(a: ArrayLike, b: ArrayLike, *, semiring: Semiring = "max-plus") -> Rea
     b : array_like
         A vector, or a matrix with one right-hand side in each column.
     semiring : {"max-plus", "max-times"}
+    progress : bool
+        Show a progress bar.
 
     Examples
     --------
@@ -195,11 +199,18 @@ def solve(a: ArrayLike, b: ArrayLike, *, semiring: Semiring = "max-plus") -> Rea
     """
     matrix, sides = _read(semiring, a=a, b=b)
     targets = np.ascontiguousarray(np.atleast_2d(sides.T))
-    cells = core.solve(_matrix(matrix, "a"), targets, semiring)
+    with progress_bar(options.flag(progress, "progress"), "solving"):
+        cells = core.solve(_matrix(matrix, "a"), targets, semiring)
     return cells.reshape(sides.shape[1:] + matrix.shape[1:]).T
 
 
-def project(generators: ArrayLike, points: ArrayLike, *, semiring: Semiring = "max-plus") -> Reals:
+def project(
+    generators: ArrayLike,
+    points: ArrayLike,
+    *,
+    semiring: Semiring = "max-plus",
+    progress: bool = False,
+) -> Reals:
     """Return the greatest point of a tropical polytope that lies below each given point.
 
     Parameters
@@ -209,6 +220,8 @@ def project(generators: ArrayLike, points: ArrayLike, *, semiring: Semiring = "m
     points : array_like
         One point, or a matrix with a point in each row.
     semiring : {"max-plus", "max-times"}
+    progress : bool
+        Show a progress bar.
 
     Examples
     --------
@@ -216,12 +229,17 @@ def project(generators: ArrayLike, points: ArrayLike, *, semiring: Semiring = "m
     array([0., 2., 0.])
     """
     span, given = _read(semiring, generators=generators, points=points)
-    cells = core.project(_matrix(span, "generators"), np.atleast_2d(given), semiring)
+    with progress_bar(options.flag(progress, "progress"), "projecting"):
+        cells = core.project(_matrix(span, "generators"), np.atleast_2d(given), semiring)
     return cells.reshape(given.shape)
 
 
 def contains(
-    generators: ArrayLike, points: ArrayLike, *, semiring: Semiring = "max-plus"
+    generators: ArrayLike,
+    points: ArrayLike,
+    *,
+    semiring: Semiring = "max-plus",
+    progress: bool = False,
 ) -> bool | NDArray[np.bool_]:
     """Return whether each point equals its projection, up to rounding. See `project`.
 
@@ -231,5 +249,6 @@ def contains(
     array([ True, False])
     """
     span, given = _read(semiring, generators=generators, points=points)
-    inside = core.contains(_matrix(span, "generators"), np.atleast_2d(given), semiring)
+    with progress_bar(options.flag(progress, "progress"), "projecting"):
+        inside = core.contains(_matrix(span, "generators"), np.atleast_2d(given), semiring)
     return inside if given.ndim == 2 else bool(inside[0])

@@ -1,12 +1,10 @@
 """One fitted distribution per column: a quantile grid joined to the five-threshold tail."""
 
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from tailcausal._core import tail_model
-from tailcausal._errors import naming
 from tailcausal._stored import Stored, damaged
 from tailcausal._types import Floats
 
@@ -42,12 +40,6 @@ class Marginals:
 
     def __getitem__(self, field: str) -> Any:
         return self.records.view(RECORD)[:, 0][field]
-
-    @classmethod
-    def fit(cls, columns: Sequence[Floats], names: Sequence[object]) -> Self:
-        """Fit each column. One with too few values beyond its median is refused by name."""
-        with naming(names):
-            return cls(tail_model.fit(columns))
 
     @classmethod
     def from_stored(cls, stored: Stored, name: str, width: int) -> Self:

@@ -243,19 +243,15 @@ class MaxLinearModel:
         0.4724
         """
         read = read_rows(rows, self.names)
-        return _per_row(np.exp(-self._law.exponent(read.values, self.scale)), rows)
+        return _per_row(np.exp(-self._law.exponent(read.columns or read.values)), rows)
 
     def tail_dependence_function(self, rows: TableLike) -> float | Floats:
         """Return ``l(u) = sum over k of max over j of a[k, j] u_j``, for one ``u`` or many.
 
         ``a[k, j]`` is the chance that source k is behind an extreme of node j.
         """
-        weights = read_rows(rows, self.names).values
-        if not ((weights >= 0) & (weights < np.inf)).all():
-            raise InputError("the tail dependence function takes finite numbers from 0.")
-        with np.errstate(divide="ignore"):
-            limits = self._law.log_margins() - np.log(weights) / self.alpha
-        return _per_row(self._law.exponent(limits, "log"), rows)
+        read = read_rows(rows, self.names)
+        return _per_row(self._law.tail_dependence_function(read.columns or read.values), rows)
 
     def tail_dependence(self) -> Floats:
         """Return the matrix ``chi[i, j]``: the chance that j is extreme, given that i is.

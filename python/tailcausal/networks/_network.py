@@ -1,5 +1,6 @@
 """The max-linear network."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -266,15 +267,16 @@ class MaxLinearNetwork(MaxLinearModel, Model):
         >>> river.intervene({"hill": 100.0}).sample(1000, rng=0).min(axis=0).round(9)
         array([100.,  50.])
         """
-        held = dict(self._parameters.held) | dict(self._settings(values))
+        settings = enumerate(self._settings(values).tolist())
+        held = dict(self._parameters.held)
+        held |= {node: value for node, value in settings if not math.isnan(value)}
         parameters = self._calibrated()._parameters._replace(held=tuple(sorted(held.items())))
         return self._of(parameters, self._fit)
 
-    def _settings(self, values: Any) -> list[tuple[int, float]]:
-        event = self._nodes.event(values, "values")
-        settings = [(int(node), float(event[node])) for node in np.flatnonzero(~np.isnan(event))]
-        for node, value in settings:
-            if not _storage.can_hold(value, self.scale):
+    def _settings(self, values: Any) -> Floats:
+        settings = self._nodes.event(values, "values")
+        for node in np.flatnonzero(~np.isnan(settings)):
+            if not _storage.can_hold(value := float(settings[node]), self.scale):
                 raise InputError(
                     f"{self.names[node]!r} cannot be held at {value:g}. Give a finite value, "
                     "which on the measured scale is 0 or more."
@@ -304,9 +306,13 @@ class MaxLinearNetwork(MaxLinearModel, Model):
         array([100.,  50.])
         """
         settings, random = self._settings(values), options.generator(rng)
-        events = self.sample_given(given, n, rng=random)
+        event, n = self._nodes.event(given, "given"), options.whole(n, "n")
+        seeds = options.seed(random), options.seed(random)
         with naming(self.names):
-            return self._law.counterfactual(events, settings, options.seed(random))
+            law = self._calibrated()._law
+            draws, distance, is_approximate = law.counterfactual(event, settings, n, seeds)
+        self._warn_if_doubtful(distance, is_approximate)
+        return draws
 
     def independent(
         self, a: Any, b: Any, given: Any = (), *, level: Level | None = None

@@ -6,7 +6,7 @@ use tailcausal_core::Result;
 use tailcausal_core::networks::Edge;
 use tailcausal_core::networks::model::calibration::{Calibration, tolerance};
 use tailcausal_core::networks::model::independence::Connection;
-use tailcausal_core::networks::model::{self, Cells, Noise, Rows};
+use tailcausal_core::networks::model::{self, Cells, Draws, Noise, Rows};
 use tailcausal_core::networks::scale::Scale;
 use tailcausal_core::runtime::memory;
 use tailcausal_core::tropical::TOLERANCE;
@@ -16,6 +16,7 @@ use crate::arrays::{Array, Column, Matrix, Vector, matrix, table, vector};
 use crate::call::{choose, run};
 
 type Linked = Option<([usize; 2], [usize; 2], Option<usize>)>;
+type Drawn<'py> = (Matrix<'py>, f64, bool);
 type Causes<'py> = ([Vector<'py>; 4], Vec<Vec<usize>>, f64, bool);
 
 /// The attributes of Python's `Parameters`.
@@ -37,6 +38,15 @@ struct Parameters<'py> {
 enum Batch<'py> {
     ByRow(Array<'py>),
     ByColumn(Vec<Column<'py>>),
+}
+
+impl Batch<'_> {
+    fn with_cells<T>(&self, work: impl FnOnce(Cells) -> T) -> T {
+        match self {
+            Self::ByRow(cells) => work(Cells::ByRow(cells.cells())),
+            Self::ByColumn(arrays) => work(Cells::ByColumn(&table(arrays))),
+        }
+    }
 }
 
 #[pyclass(frozen, module = "tailcausal._core.networks")]
@@ -78,15 +88,20 @@ impl Law {
         batch: &Batch<'_>,
         kernel: impl FnOnce(Rows) -> Result<Vec<T>> + Send,
     ) -> PyResult<Matrix<'py, T>> {
-        let columns;
-        let rows = match batch {
-            Batch::ByRow(cells) => self.rows(cells),
-            Batch::ByColumn(arrays) => {
-                columns = table(arrays);
-                self.read(Cells::ByColumn(&columns))
-            }
-        };
-        self.by_node(py, || kernel(rows))
+        batch.with_cells(|cells| self.by_node(py, || kernel(self.read(cells))))
+    }
+
+    fn draw_given(&self, event: Rows, count: usize, seed: u64) -> Result<Draws> {
+        match &self.calibration {
+            Some(fitted) => fitted.sample_given(&self.law, event, count, seed),
+            None => self.law.sample_given(event, count, seed),
+        }
+    }
+
+    fn drawn<'py>(&self, py: Python<'py>, draws: Draws) -> PyResult<Drawn<'py>> {
+        let shape = (draws.cells.len() / self.law.width(), self.law.width());
+        let cells = matrix(py, draws.cells, shape)?;
+        Ok((cells, draws.distance, draws.is_approximate))
     }
 }
 
@@ -114,7 +129,7 @@ impl Law {
             let observed = model::Law::network(&edges, weights, scales, alpha)?;
             let mut settings = memory::filled(scales.len(), f64::NAN)?;
             for &(node, value) in held {
-                scale.to_logs(&[value], &mut settings[node..=node]);
+                settings[node] = scale.log(value);
             }
             let law = if held.is_empty() {
                 observed.clone()
@@ -166,14 +181,18 @@ impl Law {
         self.by_node(py, || self.law.tail_dependence())
     }
 
-    fn exponent<'py>(
+    fn exponent<'py>(&self, py: Python<'py>, rows: Batch<'py>) -> PyResult<Vector<'py>> {
+        let found = rows.with_cells(|cells| run(py, || self.law.exponent(cells, self.scale)));
+        Ok(vector(py, found?))
+    }
+
+    fn tail_dependence_function<'py>(
         &self,
         py: Python<'py>,
-        rows: Array<'py>,
-        scale: &str,
+        rows: Batch<'py>,
     ) -> PyResult<Vector<'py>> {
-        let (cells, scale) = (rows.cells(), choose(scale, &SCALES)?);
-        Ok(vector(py, run(py, || self.law.exponent(cells, scale))?))
+        let found = rows.with_cells(|cells| run(py, || self.law.tail_dependence_function(cells)));
+        Ok(vector(py, found?))
     }
 
     fn sample<'py>(
@@ -197,14 +216,9 @@ impl Law {
         event: Column<'py>,
         count: usize,
         seed: u64,
-    ) -> PyResult<(Matrix<'py>, f64, bool)> {
+    ) -> PyResult<Drawn<'py>> {
         let event = self.rows(&event);
-        let draws = run(py, || match &self.calibration {
-            Some(fitted) => fitted.sample_given(&self.law, event, count, seed),
-            None => self.law.sample_given(event, count, seed),
-        })?;
-        let cells = matrix(py, draws.cells, (count, self.law.width()))?;
-        Ok((cells, draws.distance, draws.is_approximate))
+        self.drawn(py, run(py, || self.draw_given(event, count, seed))?)
     }
 
     fn predict<'py>(&self, py: Python<'py>, rows: Batch<'py>, level: f64) -> PyResult<Matrix<'py>> {
@@ -251,13 +265,18 @@ impl Law {
     fn counterfactual<'py>(
         &self,
         py: Python<'py>,
-        events: Batch<'py>,
-        held: Vec<(usize, f64)>,
-        seed: u64,
-    ) -> PyResult<Matrix<'py>> {
-        self.score(py, &events, |events| {
-            self.law.counterfactual(events, &held, self.tolerance, seed)
-        })
+        event: Column<'py>,
+        settings: Column<'py>,
+        count: usize,
+        seeds: (u64, u64),
+    ) -> PyResult<Drawn<'py>> {
+        let (event, settings) = (self.rows(&event), self.rows(&settings));
+        let draws = run(py, || {
+            let mut draws = self.draw_given(event, count, seeds.0)?;
+            (self.law).counterfactual(&mut draws.cells, settings, self.tolerance, seeds.1)?;
+            Ok(draws)
+        });
+        self.drawn(py, draws?)
     }
 
     fn connection_in_dag(

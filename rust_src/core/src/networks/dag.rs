@@ -1,9 +1,10 @@
 //! A directed acyclic graph with logarithmic weights, and its heaviest paths.
 
-use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
 
 use super::Edge;
 use crate::runtime::{checkpoint, memory};
+use crate::tropical::Real;
 use crate::tropical::graph::{Graph, Sorted};
 use crate::{Error, Result, ensure};
 
@@ -84,7 +85,8 @@ impl Dag {
 pub struct Walk<'a> {
     dag: &'a Dag,
     heaviest: Vec<f64>,
-    pending: BinaryHeap<(usize, usize)>,
+    /// A bit for each place in the causal order, set while its node waits for a visit.
+    pending: Vec<u64>,
 }
 
 impl<'a> Walk<'a> {
@@ -93,7 +95,7 @@ impl<'a> Walk<'a> {
         Ok(Self {
             dag,
             heaviest: memory::filled(dag.nodes(), f64::NEG_INFINITY)?,
-            pending: BinaryHeap::new(),
+            pending: memory::zeros(dag.nodes().div_ceil(64))?,
         })
     }
 
@@ -106,34 +108,57 @@ impl<'a> Walk<'a> {
     }
 
     /// As [`Self::all`], but goes on from a node only if `visit` returns `true`.
-    #[inline]
-    pub fn pruned(
+    #[inline(always)]
+    pub fn pruned(&mut self, start: usize, toward: Toward, visit: impl FnMut(usize, f64) -> bool) {
+        self.within(start, toward, |_, _| true, visit);
+    }
+
+    /// As [`Self::pruned`], but only reaches a node by a path that `admits` it. If it admits a
+    /// path, it must admit any heavier one.
+    #[inline(always)]
+    pub fn within(
         &mut self,
         start: usize,
         toward: Toward,
+        admits: impl Fn(usize, f64) -> bool,
         mut visit: impl FnMut(usize, f64) -> bool,
     ) {
         let dag = self.dag;
-        // Nodes come off the heap in topological order, so each path is final when it is visited.
-        let (graph, flip) = match toward {
-            Toward::Ancestors => (&dag.parents, 0),
-            Toward::Descendants => (&dag.children, usize::MAX),
+        let (graph, is_reversed) = match toward {
+            Toward::Ancestors => (&dag.parents, true),
+            Toward::Descendants => (&dag.children, false),
         };
-        self.heaviest[start] = 0.0;
-        self.pending.push((0, start));
-        while let Some((_, node)) = self.pending.pop() {
-            let path = std::mem::replace(&mut self.heaviest[node], f64::NEG_INFINITY);
-            if !visit(node, path) {
-                continue;
-            }
-            for link in graph.of(node) {
-                let known = &mut self.heaviest[link.node];
-                if *known == f64::NEG_INFINITY {
-                    let priority = dag.place_in_order[link.node] ^ flip;
-                    self.pending.push((priority, link.node));
+        let turn = |place: usize| match is_reversed {
+            true => dag.nodes() - 1 - place,
+            false => place,
+        };
+        // Nodes take their turns in causal order, so each path is final when it is visited.
+        let (mut node, mut path, mut waiting) = (start, 0.0, 0);
+        let mut word = turn(dag.place_in_order[start]) / 64;
+        loop {
+            if visit(node, path) {
+                for link in graph.of(node) {
+                    let place = turn(dag.place_in_order[link.node]);
+                    let is_admitted = admits(link.node, path + link.weight);
+                    let bit = u64::from(is_admitted) << (place % 64);
+                    let bits = &mut self.pending[place / 64];
+                    waiting += usize::from(bit & !*bits != 0);
+                    *bits |= bit;
+                    let offer = select_unpredictable(is_admitted, link.weight, f64::NEG_INFINITY);
+                    let known = &mut self.heaviest[link.node];
+                    *known = known.larger(path + offer);
                 }
-                *known = known.max(path + link.weight);
             }
+            if waiting == 0 {
+                return;
+            }
+            while self.pending[word] == 0 {
+                word += 1;
+            }
+            let bits = &mut self.pending[word];
+            node = dag.order[turn(64 * word + bits.trailing_zeros() as usize)];
+            (*bits, waiting) = (*bits & (*bits - 1), waiting - 1);
+            path = std::mem::replace(&mut self.heaviest[node], f64::NEG_INFINITY);
         }
     }
 }

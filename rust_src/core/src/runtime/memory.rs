@@ -2,6 +2,8 @@
 //!
 //! Use it for every buffer whose size grows with the input.
 
+use std::ops::{Deref, DerefMut};
+
 use bytemuck::Zeroable;
 
 use crate::{Error, Result};
@@ -43,6 +45,40 @@ pub fn collect<T>(items: impl Iterator<Item = T>) -> Result<Vec<T>> {
     let mut buffer = with_capacity(most.unwrap_or(least))?;
     buffer.extend(items);
     Ok(buffer)
+}
+
+/// A buffer that starts on a cache line, so that no vector in it lies across two.
+#[derive(Debug)]
+pub struct Aligned<T> {
+    buffer: Vec<T>,
+    start: usize,
+}
+
+impl<T: Clone> Aligned<T> {
+    /// `len` copies of `value`.
+    pub fn filled(len: usize, value: T) -> Result<Self> {
+        const CACHE_LINE: usize = 64;
+        let mut buffer = with_capacity::<T>(len.saturating_add(CACHE_LINE))?;
+        let start = buffer.as_ptr().align_offset(CACHE_LINE).min(CACHE_LINE);
+        buffer.resize(start + len, value);
+        Ok(Self { buffer, start })
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.buffer[self.start..]
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.buffer[self.start..]
+    }
 }
 
 /// Until it has seen a large block freed, glibc returns each item's scratch space to the system,

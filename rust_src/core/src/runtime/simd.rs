@@ -24,6 +24,13 @@ pub fn vectorised<T>(kernel: impl FnOnce() -> T) -> T {
     arch().dispatch(kernel)
 }
 
+/// Call this in a loop whose body is whole vectors already. Otherwise the compiler may vectorise
+/// across its turns too, with gathers that are several times slower.
+#[inline(always)]
+pub fn one_turn_at_a_time() {
+    std::hint::black_box(());
+}
+
 /// Asks for `count` values from `start` to be brought into the cache. They need not exist.
 #[inline(always)]
 pub fn prefetch(start: *const f64, count: usize) {

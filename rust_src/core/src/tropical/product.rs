@@ -17,7 +17,6 @@ use crate::{Result, ensure};
 const TILE_ROWS: usize = 6;
 /// Rows of the right factor that are packed at once. A panel of them fits the second-level cache.
 const DEPTH: usize = 512;
-const CACHE_LINE: usize = 64;
 
 /// `(a ⊙ b)[i, j] = max over k of a[i, k] ⊙ b[k, j]`.
 ///
@@ -71,12 +70,11 @@ pub(super) fn accumulate<T: Real, R: Semiring>(
     }
     let (vectors, width) = simd::arch().dispatch(TileShape::<T>(b.columns, PhantomData));
     let padded = b.columns.next_multiple_of(width);
-    let mut buffer = memory::zeros::<T>(DEPTH.min(b.rows) * padded + CACHE_LINE)?;
-    let aligned = buffer.as_ptr().align_offset(CACHE_LINE).min(CACHE_LINE);
+    let mut buffer = memory::Aligned::filled(DEPTH.min(b.rows) * padded, R::zero::<T>())?;
     for first in (0..b.rows).step_by(DEPTH) {
         checkpoint()?;
         let depth = DEPTH.min(b.rows - first);
-        let panels = &mut buffer[aligned..][..depth * padded];
+        let panels = &mut buffer[..depth * padded];
         pack(panels, b, first, width);
         let panels = &*panels;
         let block_rows = TILE_ROWS * ((1 << 18) / panels.len()).max(8);

@@ -1,9 +1,13 @@
 //! The margins, the joint distribution function and the dependence of the extremes.
 
-use super::{Law, ZERO};
-use crate::margins::gpd::elementary::exp;
+use std::array::from_fn;
+
+use super::rows::{LANES, rows_in_block};
+use super::{Cells, Law, ZERO, pick};
+use crate::margins::gpd::elementary::{exp_or_zero_each, ln_each};
 use crate::networks::dag::{Toward, Walk};
 use crate::networks::scale::Scale;
+use crate::runtime::memory::Aligned;
 use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::tropical::{Real, TOLERANCE};
 use crate::{Result, ensure};
@@ -65,52 +69,89 @@ impl Law {
     }
 
     /// `-ln P(X <= x)` for each row `x`. A cell that is NaN or +∞ sets no limit.
-    pub fn exponent(&self, cells: &[f64], scale: Scale) -> Result<Vec<f64>> {
-        const ROWS: usize = 256;
-        let (width, nodes) = (self.visible, self.dag.nodes());
-        ensure!(
-            cells.len().is_multiple_of(width),
-            "each row needs a cell per node"
-        );
-        let mut exponents = memory::zeros::<f64>(cells.len() / width)?;
-        let work = exponents.len() * (2 * nodes + self.steps.len());
-        let blocks = exponents.chunks_mut(ROWS).zip(cells.chunks(ROWS * width));
-        let scratch = || memory::zeros::<f64>(ROWS.min(cells.len() / width) * (nodes + width));
-        parallel::for_each_with(blocks, work, scratch, |space, (exponents, cells)| {
-            let (logs, rates) = space.split_at_mut(cells.len());
-            let rates = &mut rates[..exponents.len() * nodes];
-            scale.to_logs(cells, logs);
-            for (limits, logs) in rates.chunks_exact_mut(nodes).zip(logs.chunks_exact(width)) {
-                self.log_rates(logs, limits);
-            }
-            simd::vectorised(
+    pub fn exponent(&self, cells: Cells, scale: Scale) -> Result<Vec<f64>> {
+        self.breaking_rates(cells, |limits| {
+            scale.take_logs(limits.as_flattened_mut());
+            Ok(())
+        })
+    }
+
+    /// `l(u) = Σ_k max_j share[k, j] u_j` for each row `u`.
+    pub fn tail_dependence_function(&self, cells: Cells) -> Result<Vec<f64>> {
+        let (margins, power) = (self.log_margins()?, 1.0 / self.alpha);
+        self.breaking_rates(cells, |cells| {
+            let is_valid = simd::vectorised(
                 #[inline(always)]
-                || (rates.iter_mut()).for_each(|r| *r = if *r > ZERO { exp(*r) } else { 0.0 }),
+                || {
+                    let weights = cells.as_flattened_mut();
+                    let is_valid = |&weight: &f64| (0.0..f64::INFINITY).contains(&weight);
+                    let are_valid = weights.iter().fold(true, |all, u| all & is_valid(u));
+                    ln_each(weights);
+                    for (cells, margin) in cells.iter_mut().zip(&margins) {
+                        simd::one_turn_at_a_time();
+                        *cells = from_fn(|lane| margin - cells[lane] * power);
+                    }
+                    are_valid
+                },
             );
-            for (exponent, rates) in exponents.iter_mut().zip(rates.chunks_exact(nodes)) {
-                *exponent = rates.iter().sum();
+            ensure!(
+                is_valid,
+                "the tail dependence function takes finite numbers from 0."
+            );
+            Ok(())
+        })
+    }
+
+    /// For each row, the rate at which sources break the logarithmic limits that `read` makes of it.
+    fn breaking_rates(
+        &self,
+        cells: Cells,
+        read: impl Fn(&mut [[f64; LANES]]) -> Result<()> + Sync,
+    ) -> Result<Vec<f64>> {
+        let (width, nodes) = (self.visible, self.dag.nodes());
+        let mut totals = memory::zeros(cells.rows(width)?)?;
+        let work = totals.len() * (nodes + self.steps.len());
+        let rows = rows_in_block(width);
+        let blocks = totals.chunks_mut(rows).enumerate();
+        let scratch = || Aligned::filled(nodes * LANES, 0.0);
+        parallel::for_each_with(blocks, work, scratch, |space, (block, totals)| {
+            let limits = space.as_chunks_mut().0;
+            for (batch, totals) in totals.chunks_mut(LANES).enumerate() {
+                cells.load(block * rows + batch * LANES, &mut limits[..width]);
+                read(&mut limits[..width])?;
+                let found = simd::vectorised(
+                    #[inline(always)]
+                    || self.total_rates(limits),
+                );
+                totals.copy_from_slice(&found[..totals.len()]);
             }
             Ok(())
         })?;
-        Ok(exponents)
+        Ok(totals)
     }
 
-    /// The logarithm of the rate at which each source breaks these limits on the nodes.
     #[inline(always)]
-    fn log_rates(&self, limits: &[f64], rates: &mut [f64]) {
-        rates[limits.len()..].fill(f64::INFINITY);
-        let mut is_impossible = false;
-        for ((bound, &limit), floor) in rates.iter_mut().zip(limits).zip(&self.floors) {
-            *bound = f64::INFINITY.smaller(limit);
-            is_impossible |= limit + TOLERANCE < *floor;
+    fn total_rates(&self, limits: &mut [[f64; LANES]]) -> [f64; LANES] {
+        limits[self.visible..].fill([f64::INFINITY; LANES]);
+        // No source can keep a node below what a held node delivers to it.
+        let mut totals = [0.0; LANES];
+        for (limits, &floor) in limits.iter_mut().zip(&self.floors) {
+            simd::one_turn_at_a_time();
+            *limits = from_fn(|lane| f64::INFINITY.smaller(limits[lane]));
+            if floor > ZERO {
+                let is_broken = |lane: usize| limits[lane] + TOLERANCE < floor;
+                totals = from_fn(|lane| pick(is_broken(lane), f64::INFINITY, totals[lane]));
+            }
         }
-        self.residuate(rates.as_chunks_mut::<1>().0);
-        for (rate, scale) in rates.iter_mut().zip(&self.scales) {
-            *rate = if is_impossible {
-                f64::INFINITY
-            } else {
-                self.alpha * (scale - *rate)
-            };
+        self.residuate(limits);
+        for (limits, scale) in limits.iter_mut().zip(&self.scales) {
+            simd::one_turn_at_a_time();
+            *limits = from_fn(|lane| ZERO.larger(self.alpha * (scale - limits[lane])));
         }
+        exp_or_zero_each(limits.as_flattened_mut());
+        for rates in limits {
+            totals = from_fn(|lane| totals[lane] + rates[lane]);
+        }
+        totals
     }
 }

@@ -3,49 +3,61 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::{Cells, Law, Rows, ZERO};
-use crate::runtime::memory;
+use super::rows::rows_in_block;
+use super::{Law, Rows, ZERO};
 use crate::runtime::random::{Generator, stream};
+use crate::runtime::{memory, parallel};
+use crate::tropical::Real;
 use crate::{Result, ensure};
 
 impl Law {
-    /// Passes complete events through the network with some nodes held, on the events' scale.
+    /// Passes complete, row-major events through the network with some nodes held, in place.
+    /// `settings` is one row, with NaN for a free node.
     ///
     /// Each node keeps its own source and its own error, so a node whose inflow is unchanged keeps
     /// its value. Within `tolerance` of its inflow, a node counts as set by its parents.
     pub fn counterfactual(
         &self,
-        events: Rows,
-        held: &[(usize, f64)],
+        events: &mut [f64],
+        settings: Rows,
         tolerance: f64,
         seed: u64,
-    ) -> Result<Vec<f64>> {
-        let width = self.dag.nodes();
+    ) -> Result<()> {
+        let (width, scale) = (self.dag.nodes(), settings.scale);
         ensure!(width == self.visible, "only a network has interventions");
-        let mut settings = memory::filled(width, f64::NAN)?;
-        held.iter()
-            .for_each(|&(node, value)| settings[node] = value);
-        let cells = Cells::ByRow(&settings);
-        let (_, held) = Rows { cells, ..events }.only_event(width)?;
+        let (settings, held) = settings.only_event(width)?;
         let changed = self.changed_by(&held)?;
-        let scratch = || memory::zeros::<f64>(width);
-        events.map(width, 30, scratch, |after, block, results| {
-            let mut random = stream(seed, block.index);
-            results.copy_from_slice(block.values);
-            for (before, result) in block
-                .logs
-                .chunks_exact(width)
-                .zip(results.chunks_exact_mut(width))
-            {
-                after.copy_from_slice(before);
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let mut is_read = memory::filled(width, false)?;
+        for &(node, _) in &changed {
+            is_read[node] = true;
+            (self.dag.parents.of(node).iter()).for_each(|parent| is_read[parent.node] = true);
+        }
+        let read = memory::collect((0..width).filter(|&node| is_read[node]))?;
+        let (rows, work) = (rows_in_block(width), 30 * read.len() * events.len() / width);
+        let blocks = events.chunks_mut(rows * width).enumerate();
+        let scratch = || memory::zeros::<f64>(2 * width + rows * read.len());
+        parallel::for_each_with(blocks, work, scratch, |space, (block, events)| {
+            let (before, space) = space.split_at_mut(width);
+            let (after, logs) = space.split_at_mut(width);
+            for (event, logs) in events.chunks_exact(width).zip(logs.chunks_mut(read.len())) {
+                (logs.iter_mut().zip(&read)).for_each(|(log, &node)| *log = event[node]);
+            }
+            scale.take_logs(&mut logs[..events.len() / width * read.len()]);
+            let mut random = stream(seed, block * rows);
+            for (event, logs) in events.chunks_exact_mut(width).zip(logs.chunks(read.len())) {
+                for (&node, &log) in read.iter().zip(logs) {
+                    (before[node], after[node]) = (log, log);
+                }
                 self.hold(before, &changed, tolerance, &mut random, after);
                 // What is held or unchanged keeps its exact digits.
                 for &(node, setting) in &changed {
                     if !setting.is_nan() {
-                        result[node] = settings[node];
+                        event[node] = settings[node];
                     } else if after[node] != before[node] {
-                        result[node] = after[node];
-                        events.scale.restore(&mut result[node..=node])?;
+                        event[node] = scale.value(after[node])?;
                     }
                 }
             }
@@ -74,7 +86,7 @@ impl Law {
         after: &mut [f64],
     ) {
         for &(node, setting) in changed {
-            let inflows = [before, after].map(|logs| self.inflow(node, logs));
+            let inflows = [self.inflow(node, before), self.inflow(node, after)];
             after[node] = match setting.is_nan() {
                 true => self.respond(node, before[node], inflows, tolerance, random),
                 false => setting,
@@ -82,10 +94,11 @@ impl Law {
         }
     }
 
+    #[inline(always)]
     fn inflow(&self, node: usize, logs: &[f64]) -> f64 {
         let parents = self.dag.parents.of(node).iter();
         parents.fold(ZERO, |most, parent| {
-            most.max(logs[parent.node] + parent.weight)
+            most.larger(logs[parent.node] + parent.weight)
         })
     }
 

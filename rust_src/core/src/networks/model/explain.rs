@@ -1,14 +1,16 @@
 //! The sources behind observed values.
 
+use std::hint::select_unpredictable;
+
 use bytemuck::Zeroable;
 
 use super::conditioning::Conditioning;
-use super::covers::{Covers, Hit};
-use super::rows::RUN;
+use super::covers::Hit;
+use super::rows::{LANES, rows_in_block};
 use super::sweep::{NO_SOURCE, OPEN, Sweep};
 use super::{Law, Rows};
 use crate::networks::scale::Scale;
-use crate::runtime::{checkpoint, memory, simd};
+use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::{Result, ensure};
 
 /// What one event says about each source.
@@ -44,47 +46,38 @@ impl Law {
             labels.len() == 1 + self.sources().len(),
             "each source needs a label"
         );
-        let label = |verdict: i32| labels[(verdict + 1 - first as i32).max(0) as usize];
-        let cost = 3 + self.steps.len() / width.max(1);
+        let by_verdict = std::iter::repeat_n(labels[0], (first as i32 - OPEN) as usize);
+        let labels = &memory::collect(by_verdict.chain(labels[1..].iter().copied()))?[..];
+        let label = move |verdict: i32| labels[(verdict - OPEN) as usize];
+        let mut results = memory::zeros(rows.cells.rows(width)? * width)?;
+        let work = results.len() * (2 + self.steps.len() / width);
+        let block = rows_in_block(width);
+        let blocks = results.chunks_mut(block * width).enumerate();
         let scratch = || {
             Ok((
-                Sweep::<RUN>::new(nodes)?,
+                Sweep::<LANES>::new(nodes)?,
                 Conditioning::new(self, tolerance)?,
             ))
         };
-        rows.map(width, cost, scratch, |(batch, given), block, results| {
-            for (logs, results) in block
-                .logs
-                .chunks(RUN * width)
-                .zip(results.chunks_mut(RUN * width))
-            {
-                for (lane, row) in logs.chunks_exact(width).enumerate() {
-                    let cells = batch.logs.as_chunks_mut::<RUN>().0.iter_mut().zip(row);
-                    cells.for_each(|(lanes, &log)| lanes[lane % RUN] = log);
-                }
-                simd::vectorised(
+        parallel::for_each_with(blocks, work, scratch, |(batch, given), (index, results)| {
+            for (number, results) in results.chunks_mut(LANES * width).enumerate() {
+                let logs = &mut batch.logs.as_chunks_mut().0[..width];
+                rows.load_logs(index * block + number * LANES, logs)?;
+                let least = simd::vectorised(
                     #[inline(always)]
                     || batch.run(self, tolerance),
                 );
                 for (lane, result) in results.chunks_exact_mut(width).enumerate() {
-                    let mut least = 0;
-                    for (cell, verdicts) in
-                        result.iter_mut().zip(batch.verdicts.as_chunks::<RUN>().0)
-                    {
-                        *cell = label(verdicts[lane % RUN]);
-                        least = least.min(verdicts[lane % RUN]);
-                    }
-                    if least == OPEN {
+                    write_labels(result, &batch.verdicts, lane, labels);
+                    if least[lane] == OPEN {
                         given.sweep.copy_lane(batch, lane);
-                        given.cover_open_nodes()?;
-                        for (node, hits) in given.open.iter() {
-                            result[node] = label(likeliest(hits, &given.covers));
-                        }
+                        given.likeliest_sources(|node, source| result[node] = label(source))?;
                     }
                 }
             }
             Ok(())
-        })
+        })?;
+        Ok(results)
     }
 
     /// Weighs every source as a cause of one event.
@@ -131,17 +124,38 @@ impl Law {
     }
 }
 
-fn likeliest(hits: &[Hit], covers: &Covers) -> i32 {
-    let merit = |hit: &Hit| {
-        (
-            covers.probability(hit.source),
-            hit.value,
-            -(hit.source as i32),
-        )
-    };
-    let best = hits
-        .iter()
-        .map(merit)
-        .reduce(|best, other| if other > best { other } else { best });
-    best.map_or(NO_SOURCE, |best| -best.2)
+/// Labels one event of a batch. `labels` start with that of the lowest verdict.
+#[inline(never)]
+fn write_labels<T: Copy>(event: &mut [T], verdicts: &[i32], lane: usize, labels: &[T]) {
+    for (cell, verdicts) in event.iter_mut().zip(verdicts.as_chunks::<LANES>().0) {
+        *cell = labels[(verdicts[lane % LANES] - OPEN) as u32 as usize];
+    }
+}
+
+impl Conditioning<'_> {
+    /// Reports the likeliest source of each node that the sweep has left open.
+    fn likeliest_sources(&mut self, mut report: impl FnMut(usize, i32)) -> Result<()> {
+        self.list_open_nodes();
+        // The sources of a value that shares none with another are as likely as their rates.
+        let has_rivals = self.open.overlap();
+        if has_rivals {
+            self.choose_covers()?;
+        }
+        let merit = |hit: &Hit| {
+            let chance = match has_rivals {
+                true => self.covers.probability(hit.source),
+                false => (self.law).log_rate(hit.source, self.sweep.bounds[hit.source]),
+            };
+            (chance, hit.value, hit.source as i32)
+        };
+        for (node, hits) in self.open.iter() {
+            let best = hits.iter().map(merit).reduce(|best, other| {
+                let wins_tie = (other.1 > best.1) | (other.1 == best.1) & (other.2 < best.2);
+                let wins = (other.0 > best.0) | (other.0 == best.0) & wins_tie;
+                select_unpredictable(wins, other, best)
+            });
+            report(node, best.map_or(NO_SOURCE, |best| best.2));
+        }
+        Ok(())
+    }
 }

@@ -143,7 +143,7 @@ fn live_sources(given: &mut Conditioning, node: usize) -> Result<Vec<usize>> {
     checkpoint()?;
     let mut delivered = memory::filled(given.sweep.bounds.len(), ZERO)?;
     let mut floor = given.contributors(node, |source, path| delivered[source] = path);
-    for (value, bound) in delivered.iter_mut().zip(&given.sweep.bounds) {
+    for (value, bound) in delivered.iter_mut().zip(given.sweep.bounds.iter()) {
         *value = if *value > ZERO { *value + bound } else { ZERO };
     }
     for covers in given.covers.blocks() {

@@ -31,6 +31,12 @@ use crate::{Result, ensure};
 /// The logarithm of zero: no edge, no source, or a dry reading.
 const ZERO: f64 = f64::NEG_INFINITY;
 
+/// A choice that the compiler makes with a mask, not a branch.
+#[inline(always)]
+fn pick(condition: bool, chosen: f64, otherwise: f64) -> f64 {
+    if condition { chosen } else { otherwise }
+}
+
 /// `X_j = max(Z_j, max_i X_i C[i, j])`, with independent Fréchet sources `Z`.
 #[derive(Debug, Clone)]
 pub struct Law {
@@ -127,15 +133,18 @@ impl Law {
         }
     }
 
+    #[inline(always)]
     fn has_source(&self, node: usize) -> bool {
         self.scales[node] > ZERO
     }
 
-    /// Turns the value of each node's source into the value of the node.
-    #[inline(always)]
-    fn propagate(&self, values: &mut [f64]) {
+    /// Turns the value of each node's source into the value of the node, in row-major events.
+    fn propagate(&self, events: &mut [f64]) {
+        // An edge waits for the edge before it, but one event need not wait for another.
         for &(from, to, weight) in &self.steps {
-            values[to as usize] = values[to as usize].larger(values[from as usize] + weight);
+            for values in events.chunks_exact_mut(self.scales.len()) {
+                values[to as usize] = values[to as usize].larger(values[from as usize] + weight);
+            }
         }
     }
 
@@ -149,6 +158,7 @@ impl Law {
     }
 
     /// `ln (s / z)^α`: how likely a source is to be the one at its bound `z`.
+    #[inline(always)]
     fn log_rate(&self, source: usize, bound: f64) -> f64 {
         self.alpha * (self.scales[source] - bound)
     }

@@ -1,14 +1,21 @@
 //! Batches of events, read a block at a time.
 
+use std::array::from_fn;
+
 use crate::columns::common_length;
 use crate::networks::scale::Scale;
 use crate::runtime::{memory, parallel, simd};
-use crate::{Error, Result, ensure};
+use crate::{Error, Result};
 
 /// Cells in one item of work.
 const BLOCK: usize = 8192;
-/// A block has a multiple of so many rows, which fill a cache line of each column.
-pub(super) const RUN: usize = 8;
+/// Events that pass along the edges together, in vector registers.
+pub(super) const LANES: usize = 16;
+
+/// The rows in one item of work.
+pub(super) fn rows_in_block(width: usize) -> usize {
+    (BLOCK / width).max(1).next_multiple_of(LANES)
+}
 
 /// A table in either layout.
 #[derive(Debug, Clone, Copy)]
@@ -17,6 +24,52 @@ pub enum Cells<'a> {
     ByRow(&'a [f64]),
     /// A slice for each node.
     ByColumn(&'a [&'a [f64]]),
+}
+
+impl Cells<'_> {
+    /// The number of rows. Fails unless each has `width` cells.
+    pub(super) fn rows(self, width: usize) -> Result<usize> {
+        let rows = match self {
+            Self::ByRow(cells) if width > 0 && cells.len().is_multiple_of(width) => {
+                cells.len() / width
+            }
+            Self::ByColumn(columns) if width > 0 && columns.len() == width => {
+                common_length(columns)?
+            }
+            _ => return Err(Error::invalid("each row needs a cell per node")),
+        };
+        Ok(rows)
+    }
+
+    /// Copies the rows from `first` on, node after node. Past the end, the last row repeats.
+    pub(super) fn load(self, first: usize, nodes: &mut [[f64; LANES]]) {
+        let width = nodes.len();
+        match self {
+            Self::ByRow(cells) => {
+                let cells = &cells[first * width..];
+                let row = |row: usize| &cells[(row * width).min(cells.len() - width)..][..width];
+                for four in 0..LANES / 4 {
+                    let lane = 4 * four;
+                    let (a, b, c, d) = (row(lane), row(lane + 1), row(lane + 2), row(lane + 3));
+                    let ahead = a.as_ptr().wrapping_add((LANES * width).max(512));
+                    for node in 0..width {
+                        simd::prefetch(ahead.wrapping_add(4 * node), 1);
+                        nodes[node].as_chunks_mut().0[four] = [a[node], b[node], c[node], d[node]];
+                    }
+                }
+            }
+            Self::ByColumn(columns) => {
+                for (into, column) in nodes.iter_mut().zip(columns) {
+                    let rest = &column[first..];
+                    simd::prefetch(rest.as_ptr().wrapping_add(2 * LANES), LANES);
+                    *into = match rest.first_chunk() {
+                        Some(&lanes) => lanes,
+                        None => from_fn(|lane| rest[lane.min(rest.len() - 1)]),
+                    };
+                }
+            }
+        }
+    }
 }
 
 /// Events, with NaN for a node that was not observed.
@@ -28,15 +81,6 @@ pub struct Rows<'a> {
     pub scale: Scale,
     /// Whether a measured value below zero is a dry reading, and not a mistake.
     pub signed: bool,
-}
-
-/// One or more consecutive events, row-major.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Block<'a> {
-    /// The place of the first in the batch.
-    pub index: usize,
-    pub values: &'a [f64],
-    pub logs: &'a [f64],
 }
 
 impl<'a> Rows<'a> {
@@ -51,11 +95,20 @@ impl<'a> Rows<'a> {
             }
         };
         let mut logs = memory::zeros(width)?;
-        self.read(values, &mut logs, width)?;
+        self.check(values, |place| place)?;
+        self.scale.to_logs(values, &mut logs);
         Ok((values, logs))
     }
 
-    fn read(&self, cells: &[f64], logs: &mut [f64], width: usize) -> Result<()> {
+    /// As [`Cells::load`], in logarithms.
+    pub(super) fn load_logs(&self, first: usize, nodes: &mut [[f64; LANES]]) -> Result<()> {
+        self.cells.load(first, nodes);
+        self.check(nodes.as_flattened(), |place| place / LANES)?;
+        self.scale.take_logs(nodes.as_flattened_mut());
+        Ok(())
+    }
+
+    fn check(&self, cells: &[f64], node_of: impl Fn(usize) -> usize) -> Result<()> {
         let (least, rule) = match self.scale {
             Scale::Log => (f64::NEG_INFINITY, "finite"),
             Scale::Measured if self.signed => (f64::MIN, "finite"),
@@ -71,59 +124,9 @@ impl<'a> Rows<'a> {
                 "{{}} has the value {}, but values must be {rule}. Correct it, or set it to NaN.",
                 cells[place]
             );
-            return Err(Error::at(message, [place % width]));
+            return Err(Error::at(message, [node_of(place)]));
         }
-        self.scale.to_logs(cells, logs);
         Ok(())
-    }
-
-    /// Fills a row-major result of the same shape with `answer(scratch, block, result)`.
-    ///
-    /// `cost` is roughly the nanoseconds for one cell.
-    pub(super) fn map<T: Send + bytemuck::Zeroable, S>(
-        &self,
-        width: usize,
-        cost: usize,
-        scratch: impl Fn() -> Result<S> + Sync,
-        answer: impl Fn(&mut S, Block, &mut [T]) -> Result<()> + Sync,
-    ) -> Result<Vec<T>> {
-        let (count, fits) = match self.cells {
-            Cells::ByRow(cells) => (cells.len(), cells.len().is_multiple_of(width)),
-            Cells::ByColumn(columns) => (width * common_length(columns)?, columns.len() == width),
-        };
-        ensure!(width > 0 && fits, "each row needs a cell per node");
-        let rows = (BLOCK / width).max(1).next_multiple_of(RUN);
-        let mut results = memory::zeros(count)?;
-        parallel::for_each_with(
-            results.chunks_mut(rows * width).enumerate(),
-            cost.saturating_mul(count),
-            || Ok((scratch()?, memory::zeros(2 * count.min(rows * width))?)),
-            |(scratch, space), (item, results)| {
-                let (index, size) = (item * rows, results.len());
-                let (logs, gathered) = space[..2 * size].split_at_mut(size);
-                let values = match self.cells {
-                    Cells::ByRow(cells) => &cells[index * width..][..size],
-                    Cells::ByColumn(columns) => {
-                        for (node, column) in columns.iter().enumerate() {
-                            let cells = gathered.chunks_exact_mut(width).zip(&column[index..]);
-                            cells.for_each(|(row, &value)| row[node] = value);
-                        }
-                        gathered
-                    }
-                };
-                self.read(values, logs, width)?;
-                answer(
-                    scratch,
-                    Block {
-                        index,
-                        values,
-                        logs,
-                    },
-                    results,
-                )
-            },
-        )?;
-        Ok(results)
     }
 
     /// The rows with their missing cells filled. `fill(scratch, logs, result)` writes the
@@ -134,21 +137,37 @@ impl<'a> Rows<'a> {
         scratch: impl Fn() -> Result<S> + Sync,
         fill: impl Fn(&mut S, &[f64], &mut [f64]) -> Result<()> + Sync,
     ) -> Result<Vec<f64>> {
-        self.map(width, 30, scratch, |scratch, block, results| {
-            for (logs, result) in block
-                .logs
-                .chunks_exact(width)
-                .zip(results.chunks_exact_mut(width))
-            {
+        let (count, rows) = (self.cells.rows(width)? * width, rows_in_block(width));
+        let mut results = memory::zeros(count)?;
+        let blocks = results.chunks_mut(rows * width).enumerate();
+        let scratch = || Ok((scratch()?, memory::zeros(2 * count.min(rows * width))?));
+        let work = count.saturating_mul(30);
+        parallel::for_each_with(blocks, work, scratch, |(own, space), (block, results)| {
+            let (first, size) = (block * rows, results.len());
+            let (logs, gathered) = space[..2 * size].split_at_mut(size);
+            let values = match self.cells {
+                Cells::ByRow(cells) => &cells[first * width..][..size],
+                Cells::ByColumn(columns) => {
+                    for (node, column) in columns.iter().enumerate() {
+                        let cells = gathered.chunks_exact_mut(width).zip(&column[first..]);
+                        cells.for_each(|(row, &value)| row[node] = value);
+                    }
+                    gathered
+                }
+            };
+            self.check(values, |place| place % width)?;
+            self.scale.to_logs(values, logs);
+            for (logs, result) in (logs.chunks_exact(width)).zip(results.chunks_exact_mut(width)) {
                 if logs.iter().fold(false, |any, log| any | log.is_nan()) {
-                    fill(scratch, logs, result)?;
+                    fill(own, logs, result)?;
                 }
             }
             self.scale.restore(results)?;
-            for (result, &value) in results.iter_mut().zip(block.values) {
+            for (result, &value) in results.iter_mut().zip(values) {
                 *result = if value.is_nan() { *result } else { value };
             }
             Ok(())
-        })
+        })?;
+        Ok(results)
     }
 }

@@ -6,8 +6,9 @@ use rand_distr::StandardNormal;
 use super::conditioning::Conditioning;
 use super::{Law, Rows, ZERO};
 use crate::Result;
-use crate::networks::scale::{Scale, ln};
-use crate::runtime::random::{Generator, stream};
+use crate::margins::gpd::elementary::ln_each_positive;
+use crate::networks::scale::Scale;
+use crate::runtime::random::{Generator, fill_uniform, stream};
 use crate::runtime::{memory, parallel, simd};
 use crate::tropical::{Matrix, MaxPlus, Real, TOLERANCE, product};
 
@@ -120,7 +121,7 @@ impl Conditioning<'_> {
                 cells.copy_from_slice(&product::<f64, MaxPlus>(drawn, loadings)?);
             } else {
                 sampler.fill(cells, &mut random);
-                (cells.chunks_exact_mut(width)).for_each(|row| law.propagate(row));
+                law.propagate(cells);
             }
             finish(cells, &mut random)
         })?;
@@ -131,8 +132,10 @@ impl Conditioning<'_> {
 /// Draws `Z = s (E + (s / z)^α)^(-1/α)`, a Fréchet variable below its bound `z`, for each source.
 struct SourceSampler<'a> {
     given: &'a Conditioning<'a>,
-    /// `(s / z)^α`.
+    /// `(s / z)^α`, repeated for enough rows to fill the vector registers.
     rates: Vec<f64>,
+    /// `ln s`, repeated likewise.
+    scales: Vec<f64>,
     /// The sources that are the same in every draw, with their values.
     fixed: Vec<(usize, f64)>,
 }
@@ -150,41 +153,34 @@ impl<'a> SourceSampler<'a> {
                 }
                 true => None,
             });
+        let repeats = (512 / law.sources().len() / 8 * 8).max(1);
         Ok(Self {
             given,
-            rates: memory::collect(law.sources().map(rate))?,
+            rates: memory::collect(law.sources().map(rate))?.repeat(repeats),
+            scales: law.scales[law.sources()].repeat(repeats),
             fixed: memory::collect(fixed)?,
         })
     }
 
     fn fill(&self, rows: &mut [f64], random: &mut Generator) {
-        let Self { given, rates, .. } = self;
+        let (given, rates, scales) = (self.given, &self.rates, &self.scales);
         let (law, first) = (given.law, given.law.sources().start);
-        // Uniform on (0, 1), from the top 52 bits.
-        let uniform =
-            |bits: u64| f64::from_bits(1f64.to_bits() | bits >> 12) - (1.0 - f64::EPSILON / 2.0);
-        let mut local = random.clone();
-        rows.iter_mut()
-            .for_each(|cell| *cell = uniform(local.random()));
-        *random = local;
-        let (power, scales) = (1.0 / law.alpha, &law.scales[first..]);
+        let power = 1.0 / law.alpha;
         simd::vectorised(
             #[inline(always)]
             || {
-                rows.iter_mut().for_each(|cell| *cell = -ln(*cell));
-                for row in rows.chunks_exact_mut(rates.len()) {
-                    row.iter_mut()
-                        .zip(rates)
-                        .for_each(|(cell, rate)| *cell += rate);
-                }
-                rows.iter_mut().for_each(|cell| *cell = power * ln(*cell));
-                for row in rows.chunks_exact_mut(rates.len()) {
-                    (row.iter_mut().zip(scales))
-                        .for_each(|(cell, scale)| *cell = ZERO.larger(scale - *cell));
+                for cells in rows.chunks_mut(rates.len()) {
+                    fill_uniform(cells, random);
+                    ln_each_positive(cells);
+                    (cells.iter_mut().zip(rates)).for_each(|(cell, rate)| *cell = rate - *cell);
+                    // A source with an infinite rate is fixed, and is overwritten below.
+                    ln_each_positive(cells);
+                    (cells.iter_mut().zip(scales))
+                        .for_each(|(cell, scale)| *cell = ZERO.larger(scale - power * *cell));
                 }
             },
         );
-        for row in rows.chunks_exact_mut(rates.len()) {
+        for row in rows.chunks_exact_mut(law.sources().len()) {
             for &(source, value) in &self.fixed {
                 row[source - first] = value;
             }

@@ -2,9 +2,10 @@
 
 use std::array::from_fn;
 
-use super::{Law, ZERO};
+use super::{Law, ZERO, pick};
 use crate::Result;
-use crate::runtime::memory;
+use crate::runtime::memory::Aligned;
+use crate::runtime::simd;
 use crate::tropical::Real;
 
 /// The verdict on a node that is unobserved, dry, or set by a held node.
@@ -17,47 +18,55 @@ pub(super) const OPEN: i32 = -2;
 /// A source is *certain* if its own node is observed and no other source hits that.
 pub(super) struct Sweep<const LANES: usize> {
     /// The events. A dry reading counts as unobserved, for it would put its sources at zero.
-    pub logs: Vec<f64>,
+    pub logs: Aligned<f64>,
     /// The upper bound of each node's source, or +∞.
-    pub bounds: Vec<f64>,
+    pub bounds: Aligned<f64>,
     /// Each node's value with all sources at their bounds. Observed values are replaced by these.
-    pub projected: Vec<f64>,
+    pub projected: Aligned<f64>,
     /// The certain source that hits the node, or [`OPEN`] or [`NO_SOURCE`].
-    pub verdicts: Vec<i32>,
-    /// The most that a certain source delivers to each node, and that source.
-    deliveries: Vec<[[f64; LANES]; 2]>,
+    pub verdicts: Aligned<i32>,
+    /// The most that a certain source delivers to each node.
+    offers: Aligned<f64>,
+    /// That source.
+    origins: Aligned<f64>,
 }
 
 impl<const LANES: usize> Sweep<LANES> {
     pub fn new(nodes: usize) -> Result<Self> {
         Ok(Self {
-            logs: memory::filled(nodes * LANES, f64::NAN)?,
-            bounds: memory::zeros(nodes * LANES)?,
-            projected: memory::zeros(nodes * LANES)?,
-            verdicts: memory::zeros(nodes * LANES)?,
-            deliveries: memory::filled(nodes, [[0.0; LANES]; 2])?,
+            logs: Aligned::filled(nodes * LANES, f64::NAN)?,
+            bounds: Aligned::filled(nodes * LANES, 0.0)?,
+            projected: Aligned::filled(nodes * LANES, 0.0)?,
+            verdicts: Aligned::filled(nodes * LANES, 0)?,
+            offers: Aligned::filled(nodes * LANES, 0.0)?,
+            origins: Aligned::filled(nodes * LANES, 0.0)?,
         })
     }
 
     /// Finds the rest from `logs`. Values within `tolerance` of one another count as equal.
+    ///
+    /// Returns each event's lowest verdict.
     #[inline(always)]
-    pub fn run(&mut self, law: &Law, tolerance: f64) {
+    pub fn run(&mut self, law: &Law, tolerance: f64) -> [i32; LANES] {
         let logs = self.logs.as_chunks::<LANES>().0;
         let bounds = self.bounds.as_chunks_mut::<LANES>().0;
         for ((bounds, &logs), &floor) in bounds.iter_mut().zip(logs).zip(&law.floors) {
+            simd::one_turn_at_a_time();
             *bounds =
                 from_fn(|lane| pick(logs[lane] > ZERO, logs[lane].larger(floor), f64::INFINITY));
         }
         law.residuate(bounds);
         let projected = self.projected.as_chunks_mut::<LANES>().0;
         let verdicts = self.verdicts.as_chunks_mut::<LANES>().0;
+        let all_offers = self.offers.as_chunks_mut::<LANES>().0;
+        let all_origins = self.origins.as_chunks_mut::<LANES>().0;
         for &node in &law.dag.order {
             let (floor, logs) = (law.floors[node], logs[node]);
             let (mut inflow, mut delivered, mut source) =
                 ([floor; LANES], [ZERO; LANES], [0.0; LANES]);
             for parent in law.dag.parents.of(node) {
-                let (values, [offers, origins]) =
-                    (projected[parent.node], self.deliveries[parent.node]);
+                let values = projected[parent.node];
+                let (offers, origins) = (all_offers[parent.node], all_origins[parent.node]);
                 for lane in 0..LANES {
                     let offer = offers[lane] + parent.weight;
                     inflow[lane] = inflow[lane].larger(values[lane] + parent.weight);
@@ -86,8 +95,11 @@ impl<const LANES: usize> Sweep<LANES> {
                 ));
             }
             (projected[node], verdicts[node]) = (values, verdict);
-            self.deliveries[node] = [delivered, source];
+            (all_offers[node], all_origins[node]) = (delivered, source);
         }
+        (verdicts.iter()).fold([0; LANES], |least, verdict| {
+            from_fn(|lane| least[lane].min(verdict[lane]))
+        })
     }
 }
 
@@ -112,11 +124,6 @@ impl Sweep<1> {
     pub fn is_certain(&self, source: usize) -> bool {
         self.verdicts[source] == source as i32
     }
-}
-
-#[inline(always)]
-fn pick(condition: bool, chosen: f64, otherwise: f64) -> f64 {
-    if condition { chosen } else { otherwise }
 }
 
 /// A small whole number, read from the low bits of a sum. Unlike a cast, this vectorises.
