@@ -11,9 +11,6 @@ from benches.networks import numpy_learning as learning
 from benches.networks.numpy_inference import Network
 
 NUMPY, WITH_NETWORKX = "NumPy", "NumPy with networkx"
-
-
-UNCALIBRATED = "NumPy, with the weights but no calibration"
 WAYS = {
     "matrix": ("NumPy on the matrix of paths", "_by_matrix", 10),
     "edges": ("NumPy along the edges, as ours", "", 2),
@@ -73,6 +70,13 @@ def tree_against_scores(nodes):
 
     name = f"learn_tree with its model, n = 1,000, d = {nodes}"
     return Line(name, partial(tc.learn_tree, data), peers, agree, 4)
+
+
+def first_prediction(rows):
+    """A network calibrates itself on first use, which no peer does."""
+    data, edges = floods(rows, 10), truth(10).edges
+    name = f"MaxLinearNetwork.fit and its first prediction, n = {rows:,}, d = 10"
+    return Line(name, lambda: tc.MaxLinearNetwork.fit(data, edges).predict(data[0]), {})
 
 
 def autotuning():
@@ -173,6 +177,7 @@ CLOSED_FORMS = ("marginal_scales", "tail_dependence", "spectral_measure", "minim
 SIZED = (arborescence, tree_against_qtree, tree_against_scores)
 TARGETS = [
     *(partial(line, nodes) for line in SIZED for nodes in (100, 300)),
+    *(partial(first_prediction, rows) for rows in (10**3, 10**5)),
     autotuning,
     *(partial(conditional_draws, kind, way) for kind in ("tree", "dag") for way in WAYS),
     *(partial(explanations, is_fitted, way) for is_fitted in (False, True) for way in WAYS),
@@ -186,22 +191,23 @@ TARGETS = [
 ]
 
 WIDTH = 10
-NAMES = [str(node) for node in range(WIDTH)]
+LONG = {"width": 3, "sizes": (10**7,), "kinds": (), "containers": ()}
+"""Ten million rows, of fewer columns."""
 
 
-def workload(name, ours, theirs, agree=None, *, kind="tree", missing=0.0, peer=NUMPY, **settings):
+def workload(name, ours, theirs, agree=None, *, kind="tree", missing=0.0, width=WIDTH, **settings):
     """Time a function of a whole table, whose columns are named by their positions."""
 
     def make(rows, random):
-        return dict(
-            zip(NAMES, floods(rows, WIDTH, kind, missing=missing, rng=random).T, strict=True)
-        )
+        columns = floods(rows, width, kind, missing=missing, rng=random).T
+        return {str(node): column for node, column in enumerate(columns)}
 
+    name += "" if width == WIDTH else f", {width} columns"
     settings = {"sizes": (10**3, 10**5, 10**6), "matrix": True} | settings
-    return Workload(name, make, ours, {peer: theirs}, agree or close(1e-5, 1e-9), **settings)
+    return Workload(name, make, ours, {NUMPY: theirs}, agree or close(1e-5, 1e-9), **settings)
 
 
-def tree_workload(method):
+def tree_workload(method, **settings):
     return workload(
         f"learn_tree, {method}",
         partial(tc.learn_tree, method=method, scale="measured"),
@@ -209,9 +215,52 @@ def tree_workload(method):
             learning.fit(y := learning.logs(table), edges := learning.tree(y, method)) and edges
         ),
         mostly_same_edges,
-        peer=UNCALIBRATED,
-        peer_rows=10**5,
+        **settings,
     )
+
+
+def learning_workloads(most_ranked, width=WIDTH, **settings):
+    """Peers that rank every column are timed up to ``most_ranked`` rows."""
+    settings["width"], edges = width, truth(width).edges
+    return [
+        *(tree_workload(method, **settings) for method in ("pooled", "qtree", "correlation")),
+        workload(
+            "learn_dag",
+            partial(tc.learn_dag, scale="measured"),
+            lambda table: learning.dag(learning.logs(table)),
+            mostly_same_edges,
+            kind="dag",
+            **settings,
+        ),
+        workload(
+            "edge_costs",
+            partial(tc.networks.edge_costs, scale="measured"),
+            lambda table: learning.costs(learning.logs(table), "pooled"),
+            same_cells(0.9),
+            **settings,
+        ),
+        workload(
+            "MaxLinearNetwork.fit",
+            lambda table: tc.MaxLinearNetwork.fit(table, edges, scale="measured").edge_weights,
+            lambda table: np.exp(learning.fit(learning.logs(table), edges)[0]),
+            **settings,
+        ),
+        workload(
+            "MaxLinearFactorModel.fit",
+            lambda table: tc.networks.MaxLinearFactorModel.fit(table, min(width, 4)).loadings,
+            partial(learning.factor_loadings, count=min(width, 4)),
+            close(atol=0.01),
+            peer_rows=most_ranked,
+            **settings,
+        ),
+        workload(
+            "events",
+            lambda table: np.asarray(tc.networks.events(table, window=3)),
+            partial(learning.events, window=3),
+            peer_rows=most_ranked,
+            **settings,
+        ),
+    ]
 
 
 @cache
@@ -234,29 +283,8 @@ WET = ("sorted", "reversed", "missing", "float32", "strided")
 COMPLETE = ("sorted", "reversed", "tied", "zeros", "float32", "strided")
 exact, noisy = partial(truth, WIDTH), partial(fitted, WIDTH)
 WORKLOADS = [
-    *map(tree_workload, ("pooled", "qtree", "correlation")),
-    workload(
-        "learn_dag",
-        partial(tc.learn_dag, scale="measured"),
-        lambda table: learning.dag(learning.logs(table)),
-        mostly_same_edges,
-        peer=UNCALIBRATED,
-        kind="dag",
-        peer_rows=10**5,
-    ),
-    workload(
-        "edge_costs",
-        partial(tc.networks.edge_costs, scale="measured"),
-        lambda table: learning.costs(learning.logs(table), "pooled"),
-        same_cells(0.9),
-        peer_rows=10**5,
-    ),
-    workload(
-        "MaxLinearNetwork.fit",
-        lambda table: tc.MaxLinearNetwork.fit(table, exact().edges, scale="measured").edge_weights,
-        lambda table: np.exp(learning.fit(learning.logs(table), exact().edges)[0]),
-        peer=UNCALIBRATED,
-    ),
+    *learning_workloads(10**5),
+    *learning_workloads(10**6, **LONG),
     workload(
         "edge_support",
         lambda table: (
@@ -265,19 +293,6 @@ WORKLOADS = [
         lambda table: learning.support(learning.logs(table), "pooled", 20),
         lambda ours, theirs: np.abs(ours - theirs).mean() < 0.1,
         sizes=(10**3, 10**4),
-    ),
-    workload(
-        "MaxLinearFactorModel.fit",
-        lambda table: tc.networks.MaxLinearFactorModel.fit(table, 4).loadings,
-        partial(learning.factor_loadings, count=4),
-        close(atol=0.01),
-        peer_rows=10**5,
-    ),
-    workload(
-        "events",
-        lambda table: np.asarray(tc.networks.events(table, window=3)),
-        partial(learning.events, window=3),
-        peer_rows=10**5,
     ),
     method_workload("predict", noisy, Network.predict, same_cells(0.999), missing=0.1, kinds=WET),
     method_workload("explain", noisy, Network.explain, same_cells(0.7)),

@@ -114,6 +114,17 @@ def share_with_no_edge(kind, rows, nodes, runs, learner=tc.learn_tree):
     return np.mean([not learner(table, scale="measured").edges for table in tables])
 
 
+def share_of_strays_joined(rows, count, runs):
+    random, joined = np.random.default_rng(count), 0
+    for _ in range(runs):
+        tree = tc.simulate.random_network(20, rng=random).sample(rows, noise=0.1, rng=random)
+        table = np.hstack([tree, unrelated("", rows, count, random)])
+        # This finds the edges of learn_tree, without the 200 resamples that it adds for few rows.
+        edges = tc.networks.edge_support(table, n_resamples=1, rng=0).edges
+        joined += len({node for edge in edges for node in edge if node >= 20})
+    return joined / count / runs
+
+
 def root_cause_rate(network, runs):
     """Return how often a source that is set far out is ranked first."""
     random, found = np.random.default_rng(0), 0
@@ -197,14 +208,10 @@ def forests():
 
 
 def strays():
-    yield "Unrelated columns beside a tree of 20", "Share of them joined"
+    sizes = (50, 100, 1000)
+    yield "Unrelated columns beside a tree of 20", *(f"{rows:,} rows" for rows in sizes)
     for count in (1, 5, 20):
-        random, joined = np.random.default_rng(count), 0
-        for _ in range(400):
-            tree = tc.simulate.random_network(20, rng=random).sample(1000, noise=0.1, rng=random)
-            edges = tc.learn_tree(np.hstack([tree, unrelated("", 1000, count, random)])).edges
-            joined += len({node for edge in edges for node in edge if node >= 20})
-        yield count, f"{joined / count / 400:.1%}"
+        yield count, *(f"{share_of_strays_joined(rows, count, 400):.1%}" for rows in sizes)
 
 
 STUDIES = (trees, prediction, samples, causes, dags, false_edges, strays, forests)

@@ -2,7 +2,8 @@
 
 use rand::RngExt;
 
-use super::support::{mostly_fitted, take, unless_unusable, work};
+use super::row_sets::take;
+use super::support::{mostly_fitted, unless_unusable, work};
 use super::{Learner, borrowed, least, scores};
 use crate::columns::common_length;
 use crate::networks::Edge;
@@ -62,12 +63,12 @@ pub fn autotune(logs: &[&[f64]], learner: &Learner, subsamples: usize, seed: u64
 }
 
 /// Knuth's selection sampling, which keeps the rows in order.
-fn subsample(rows: usize, mut random: random::Generator) -> Result<Vec<usize>> {
+fn subsample(rows: usize, mut random: random::Generator) -> Result<Vec<u32>> {
     let size = (SUBSAMPLE_SHARE * rows as f64).round_ties_even() as usize;
     let mut drawn = memory::zeros(size + 1)?;
     let mut count = 0;
     for row in 0..rows {
-        drawn[count] = row;
+        drawn[count] = row as u32;
         count += usize::from(random.random_range(0..rows - row) < size - count);
     }
     drawn.truncate(size);

@@ -1,8 +1,8 @@
 //! The loadings of a factor model, by clustering the directions of the largest rows.
 
-use super::support::take;
+use super::row_sets::{bits, count_both, members, take};
 use super::{borrowed, least};
-use crate::columns::{common_length, count_nonfinite};
+use crate::columns::common_length;
 use crate::margins::rank::{Ties, rank};
 use crate::networks::range;
 use crate::runtime::{checkpoint, memory, parallel};
@@ -16,11 +16,15 @@ const ROUNDS: usize = 100;
 /// Each column of loadings sums to 1.
 pub fn loadings(columns: &[&[f64]], count: usize) -> Result<(Vec<f64>, usize)> {
     let rows = common_length(columns)?;
-    if columns.iter().all(|column| count_nonfinite(column).0 == 0) {
+    let mut complete = memory::filled(rows.div_ceil(64), u64::MAX)?;
+    for column in columns {
+        let observed = bits(column, |value| !value.is_nan())?;
+        (complete.iter_mut().zip(observed)).for_each(|(all, own)| *all &= own);
+    }
+    if count_both(&complete, &complete) == rows {
         return Ok((of_complete_rows(columns, count)?, rows));
     }
-    let is_complete = |&row: &usize| columns.iter().all(|column| !column[row].is_nan());
-    let complete = memory::collect((0..rows).filter(is_complete))?;
+    let complete = members(&complete)?;
     let loadings = of_complete_rows(&borrowed(&take(columns, &complete)?), count)?;
     Ok((loadings, complete.len()))
 }

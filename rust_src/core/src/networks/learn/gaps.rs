@@ -6,9 +6,10 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
-use super::order_statistics::{among_smallest, interpolate, needed, quantiles, select};
+use super::order_statistics::{interpolate, needed, quantile, quantiles};
+use super::row_sets::reaching;
 use crate::Result;
-use crate::columns::common_length;
+use crate::columns::{common_length, count_nonfinite};
 use crate::runtime::{checkpoint, memory, parallel, simd};
 
 /// Up to this many smallest differences, a sorting network across targets beats selection.
@@ -41,20 +42,16 @@ struct Tail<const N: usize>([Vec<(u32, f64)>; N]);
 impl<const N: usize> Tail<N> {
     fn new(column: &[f64], levels: [f64; N]) -> Result<Self> {
         let thresholds = quantiles(column, levels)?;
-        let mut large = memory::filled(column.len(), (0, 0.0))?;
-        let mut count = 0;
-        for (&value, row) in column.iter().zip(0..) {
-            large[count] = (row, value);
-            count += usize::from(value >= thresholds[0]);
-        }
+        let large = reaching(column, thresholds[0])?;
+        let large = || large.iter().map(|&row| (row, column[row as usize]));
         let band = |value: f64| thresholds[1..].iter().filter(|&&t| value >= t).count();
         let mut sizes = [0; N];
-        (large[..count].iter()).for_each(|cell| sizes[band(cell.1)] += 1);
+        large().for_each(|cell| sizes[band(cell.1)] += 1);
         let mut bands = [const { Vec::new() }; N];
         for (cells, size) in bands.iter_mut().zip(sizes) {
             *cells = memory::with_capacity(size)?;
         }
-        (large[..count].iter()).for_each(|&cell| bands[band(cell.1)].push(cell));
+        large().for_each(|cell| bands[band(cell.1)].push(cell));
         Ok(Self(bands))
     }
 
@@ -71,7 +68,7 @@ pub(super) fn pairwise<T: Copy + Send, const N: usize>(
     cell: impl Fn(usize, usize, &[Gap; N]) -> T + Sync,
 ) -> Result<Vec<T>> {
     let (nodes, rows) = (logs.len(), common_length(logs)?);
-    let tails = parallel::map(nodes, 8 * nodes * rows, |i| Tail::new(logs[i], levels))?;
+    let tails = parallel::map(nodes, 3 * nodes * rows, |i| Tail::new(logs[i], levels))?;
     let longest = tails.iter().map(Tail::len).max().unwrap_or(0);
     let is_few = needed(longest, low_level) <= FEW;
     let width = if is_few { PANEL } else { 1 };
@@ -109,33 +106,25 @@ struct Pairs<'a, F, const N: usize> {
 }
 
 impl<F: FnMut(usize, usize, &[Gap; N]), const N: usize> Pairs<'_, F, N> {
-    /// For long tails: keeps only the differences that can still be among the smallest.
+    /// For long tails: takes each level's quantile from all of its differences.
     fn by_selection(mut self) -> Result<()> {
         let target = self.targets[0];
-        let mut smallest = memory::zeros::<f64>(target.len() + 1)?;
+        let longest = self.tails.iter().map(Tail::len).max().unwrap_or(0);
+        let mut differences = memory::with_capacity(longest)?;
         for (source, tail) in self.tails.iter().enumerate() {
             checkpoint()?;
-            let wanted = needed(tail.len(), self.low_level).max(1);
-            let (mut kept, mut cutoff, mut count, mut sum) = (0, f64::INFINITY, 0, 0.0);
+            differences.clear();
+            let (mut count, mut sum) = (0, 0.0);
             let mut gaps = [Gap::default(); N];
             for (band, gap) in tail.0.iter().zip(&mut gaps).rev() {
-                for run in band.chunks(3 * wanted) {
-                    for &(row, value) in run {
-                        let difference = target[row as usize] - value;
-                        smallest[kept] = difference;
-                        kept += usize::from(difference < cutoff);
-                        count += usize::from(!difference.is_nan());
-                        sum += f64::from_bits(
-                            difference.to_bits() & u64::from(difference.is_nan()).wrapping_sub(1),
-                        );
-                    }
-                    if kept >= 2 * wanted {
-                        cutoff = select(&mut smallest[..kept], wanted - 1);
-                        kept = wanted;
-                    }
-                }
-                let [low] = among_smallest(&mut smallest[..kept], count, [self.low_level]);
-                *gap = Gap::new(count, sum, low);
+                let start = differences.len();
+                differences.extend(
+                    band.iter()
+                        .map(|&(row, value)| target[row as usize] - value),
+                );
+                count += band.len() - count_nonfinite(&differences[start..]).0;
+                sum += sum_of_present(&differences[start..]);
+                *gap = Gap::new(count, sum, quantile(&differences, self.low_level)?);
             }
             (self.store)(source, 0, &gaps);
         }
@@ -173,6 +162,23 @@ impl<F: FnMut(usize, usize, &[Gap; N]), const N: usize> WithSimd for Pairs<'_, F
         }
         Ok(())
     }
+}
+
+fn sum_of_present(values: &[f64]) -> f64 {
+    const LANES: usize = 16;
+    let present = |value: f64| if value.is_nan() { 0.0 } else { value };
+    let (runs, rest) = values.as_chunks::<LANES>();
+    let sums = simd::vectorised(
+        #[inline(always)]
+        || {
+            let mut sums = [0.0; LANES];
+            for run in runs {
+                (0..LANES).for_each(|lane| sums[lane] += present(run[lane]));
+            }
+            sums
+        },
+    );
+    sums.iter().chain(rest).map(|&value| present(value)).sum()
 }
 
 #[inline(always)]

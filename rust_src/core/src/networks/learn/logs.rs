@@ -1,10 +1,11 @@
 //! The scale of the input, and the logarithms that the learners work on.
 
-use super::order_statistics::quantiles;
-use crate::columns::common_length;
+use super::order_statistics::quantile;
+use crate::columns::{common_length, count_nonfinite};
+use crate::margins::sort::{key, value_of};
 use crate::networks::range;
 use crate::networks::scale::Scale;
-use crate::runtime::{memory, parallel};
+use crate::runtime::{memory, parallel, simd};
 use crate::tropical::Real;
 use crate::{Error, Result};
 
@@ -32,9 +33,10 @@ pub fn ranges(columns: &[&[f64]], scale: Scale) -> Result<Vec<[f64; 2]>> {
 /// Each column's `(Q.99 - Q.5) / (Q.5 - Q.01)`: near 1 for logarithms, large for raw extremes.
 pub fn skews(columns: &[&[f64]]) -> Result<Vec<f64>> {
     let cells = columns.len() * common_length(columns)?;
-    parallel::map(columns.len(), 8 * cells, |index| {
-        let [low, middle, high] = quantiles(columns[index], [0.01, 0.5, 0.99])?;
-        Ok((high - middle) / (middle - low))
+    parallel::map(columns.len(), cells, |index| {
+        let [low, middle, high] = [0.01, 0.5, 0.99].map(|level| quantile(columns[index], level));
+        let middle = middle?;
+        Ok((high? - middle) / (middle - low?))
     })
 }
 
@@ -80,11 +82,8 @@ fn fill_logs(
     let (mut least, most) = range(logs);
     let mut dry = 0;
     if least == f64::NEG_INFINITY {
-        dry = logs.iter().filter(|&&log| log == least).count();
-        let wet = logs
-            .iter()
-            .map(|&log| if log == f64::NEG_INFINITY { most } else { log });
-        least = wet.fold(most, f64::smaller);
+        dry = count_nonfinite(logs).1;
+        least = least_wet(logs).smaller(most);
     }
     match (least, most) {
         (_, f64::NEG_INFINITY) if dry == 0 => Err("has no values. Leave it out."),
@@ -96,8 +95,26 @@ fn fill_logs(
         _ if dry == 0 => Ok((f64::NEG_INFINITY, 0)),
         _ => {
             let floor = least - std::f64::consts::LN_10;
-            logs.iter_mut().for_each(|log| *log = log.larger(floor));
+            simd::vectorised(
+                #[inline(always)]
+                || logs.iter_mut().for_each(|log| *log = log.larger(floor)),
+            );
             Ok((floor, dry))
         }
     }
+}
+
+/// The least logarithm that is neither dry nor missing.
+fn least_wet(logs: &[f64]) -> f64 {
+    let wet = |log: f64| {
+        if log > f64::NEG_INFINITY {
+            log
+        } else {
+            f64::INFINITY
+        }
+    };
+    value_of(simd::vectorised(
+        #[inline(always)]
+        || (logs.iter()).fold(key(f64::INFINITY), |least, &log| least.min(key(wet(log)))),
+    ))
 }

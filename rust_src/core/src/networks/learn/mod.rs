@@ -8,6 +8,7 @@ mod gaps;
 pub mod logs;
 mod order_statistics;
 mod parents;
+mod row_sets;
 pub mod scores;
 pub mod support;
 pub mod weights;
@@ -15,7 +16,7 @@ pub mod weights;
 use super::Edge;
 use super::arborescence::{arborescence, forest};
 use crate::{Result, ensure};
-use order_statistics::quantiles;
+use order_statistics::quantile;
 use scores::Score;
 
 /// What kind of graph to learn, and how.
@@ -74,7 +75,7 @@ impl Learner<'_> {
 fn largest(logs: &[&[f64]]) -> Result<Option<usize>> {
     let mut best = (f64::NEG_INFINITY, None);
     for (index, column) in logs.iter().enumerate() {
-        let [size] = quantiles(column, [0.9])?;
+        let size = quantile(column, 0.9)?;
         if size > best.0 {
             best = (size, Some(index));
         }

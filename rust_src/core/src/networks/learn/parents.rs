@@ -1,6 +1,6 @@
 //! General DAGs: a causal order from the gaps, then each node's parents by a quantile loss.
 
-use super::order_statistics::quantiles;
+use super::order_statistics::quantile;
 use super::{gaps, least, weights};
 use crate::Result;
 use crate::columns::common_length;
@@ -78,7 +78,7 @@ struct Family<'a> {
 
 impl<'a> Family<'a> {
     fn new(logs: &'a [&'a [f64]], child: usize) -> Result<Self> {
-        let [floor] = quantiles(logs[child], [LOW_LEVEL])?;
+        let floor = quantile(logs[child], LOW_LEVEL)?;
         Ok(Self {
             logs,
             child: logs[child],
@@ -124,9 +124,7 @@ impl<'a> Family<'a> {
     fn bound_by<'b>(&mut self, parents: impl Iterator<Item = &'b Parent>) {
         self.bounds.fill(self.floor);
         for &(node, weight) in parents {
-            for (bound, value) in self.bounds.iter_mut().zip(self.logs[node]) {
-                *bound = bound.larger(value + weight);
-            }
+            weights::raise(&mut self.bounds, self.logs[node], weight);
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rand::RngExt;
 
+use super::row_sets::take;
 use super::{Learner, borrowed};
 use crate::columns::common_length;
 use crate::runtime::{memory, parallel, random};
@@ -48,7 +49,8 @@ pub fn edge_support(
         let size = (0..count).map(|event| times[event] * members.of(event).len());
         let mut drawn = memory::with_capacity(size.sum())?;
         for (event, &times) in times.iter().enumerate() {
-            (0..times).for_each(|_| drawn.extend(members.of(event).iter().map(|row| row.node)));
+            (0..times)
+                .for_each(|_| drawn.extend(members.of(event).iter().map(|row| row.node as u32)));
         }
         let edges = unless_unusable(learner.learn(&borrowed(&take(logs, &drawn)?)))?;
         let mut support = support.lock().unwrap_or_else(PoisonError::into_inner);
@@ -69,11 +71,6 @@ pub fn edge_support(
 pub(super) fn work(logs: &[&[f64]], fits: usize) -> usize {
     let rows = logs.first().map_or(0, |column| column.len());
     fits.saturating_mul(logs.len() * (30 + logs.len()) * rows / 2)
-}
-
-pub(super) fn take(logs: &[&[f64]], rows: &[usize]) -> Result<Vec<Vec<f64>>> {
-    let column = |column: &&[f64]| memory::collect(rows.iter().map(|&row| column[row]));
-    logs.iter().map(column).collect()
 }
 
 /// A resample that allows no tree is left out, but Ctrl-C and a lack of memory end the call.

@@ -1,13 +1,14 @@
 //! The weights, source scales, tail index and noise level of a known graph.
 
 use super::least;
-use super::order_statistics::{present, quantiles};
+use super::order_statistics::quantile;
+use super::row_sets::reaching;
 use super::scores::LOW_LEVEL;
 use crate::columns::common_length;
-use crate::margins::{quantile, sort};
-use crate::networks::Edge;
+use crate::margins::quantile::of_sorted;
 use crate::networks::dag::{Dag, Toward, Walk};
-use crate::runtime::{checkpoint, memory, parallel};
+use crate::networks::{Edge, sorted};
+use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::tropical::graph::Link;
 use crate::tropical::{Real, TOLERANCE};
 use crate::{Error, Result, ensure};
@@ -73,9 +74,12 @@ pub(super) fn without_shortcuts(logs: &[&[f64]], edges: &[Edge], margin: f64) ->
 }
 
 fn levels(logs: &[&[f64]]) -> Result<Vec<[f64; 2]>> {
-    let work = 6 * logs.len() * common_length(logs)?;
+    let work = logs.len() * common_length(logs)?;
     parallel::map(logs.len(), work, |node| {
-        quantiles(logs[node], [LEVEL, FAR_LEVEL])
+        Ok([
+            quantile(logs[node], LEVEL)?,
+            quantile(logs[node], FAR_LEVEL)?,
+        ])
     })
 }
 
@@ -86,7 +90,7 @@ fn log_weights(
     levels: &[[f64; 2]],
     estimator: Estimator,
 ) -> Result<(Vec<f64>, f64)> {
-    let (nodes, work) = (logs.len(), 6 * logs.len() * common_length(logs)?);
+    let (nodes, work) = (logs.len(), 2 * logs.len() * common_length(logs)?);
     Dag::new(nodes, edges, &memory::zeros(edges.len())?)?;
     let mut weights = parallel::map(edges.len(), work, |index| {
         edge_weight(logs, edges[index], levels[edges[index].0][0], estimator)
@@ -100,10 +104,7 @@ fn log_weights(
         *weight += modes[edge.1].map_or(0.0, |mode| mode.centre);
     }
     let spreads = modes.iter().flatten().map(|mode| mode.spread);
-    Ok((
-        weights,
-        quantile::select(&mut memory::collect(spreads)?, 0.5),
-    ))
+    Ok((weights, quantile(&memory::collect(spreads)?, 0.5)?))
 }
 
 fn edge_weight(logs: &[&[f64]], edge: Edge, threshold: f64, estimator: Estimator) -> Result<f64> {
@@ -111,24 +112,19 @@ fn edge_weight(logs: &[&[f64]], edge: Edge, threshold: f64, estimator: Estimator
         Estimator::Quantile => (threshold, LOW_LEVEL),
         Estimator::Minimum => (f64::NEG_INFINITY, 0.0),
     };
-    let mut differences = excesses(logs[edge.1], logs[edge.0], threshold)?;
-    if differences.is_empty() {
+    let weight = quantile(&excesses(logs[edge.1], logs[edge.0], threshold)?, level)?;
+    if weight.is_nan() {
         let message = "the edge between {} has no row where the first is large and the second \
                        is observed, so it has no weight. Leave the edge out.";
         return Err(Error::at(message, [edge.0, edge.1]));
     }
-    Ok(quantile::select(&mut differences, level))
+    Ok(weight)
 }
 
-/// `values - bases` on the rows where the base reaches the threshold and the value is observed.
+/// `values - bases` on the rows where the base reaches the threshold. A missing value gives NaN.
 fn excesses(values: &[f64], bases: &[f64], threshold: f64) -> Result<Vec<f64>> {
-    let large = |base: f64| if base >= threshold { base } else { f64::NAN };
-    present(
-        values
-            .iter()
-            .zip(bases)
-            .map(|(value, &base)| value - large(base)),
-    )
+    let rows = reaching(bases, threshold)?;
+    memory::collect((rows.iter()).map(|&row| values[row as usize] - bases[row as usize]))
 }
 
 /// Where a node's excess over its parents piles up, and how far noise takes it below that.
@@ -138,32 +134,50 @@ struct Mode {
     spread: f64,
 }
 
+/// Raises each bound to what a parent with this weight delivers, where that parent is observed.
+pub(super) fn raise(bounds: &mut [f64], parent: &[f64], weight: f64) {
+    simd::vectorised(
+        #[inline(always)]
+        move || {
+            for (bound, value) in bounds.iter_mut().zip(parent) {
+                *bound = bound.larger(value + weight);
+            }
+        },
+    );
+}
+
+/// The most that a parent delivers in each row, or NaN if the node or all its parents are missing.
+fn inflow(logs: &[&[f64]], node: usize, parents: &[Link<f64>]) -> Result<Vec<f64>> {
+    let mut inflow = memory::filled(logs[node].len(), f64::NEG_INFINITY)?;
+    for parent in parents {
+        raise(&mut inflow, logs[parent.node], parent.weight);
+    }
+    simd::vectorised(
+        #[inline(always)]
+        || {
+            for (inflow, value) in inflow.iter_mut().zip(logs[node]) {
+                let is_known = *inflow + value > f64::NEG_INFINITY;
+                *inflow = if is_known { *inflow } else { f64::NAN };
+            }
+        },
+    );
+    Ok(inflow)
+}
+
 fn residual_mode(logs: &[&[f64]], node: usize, parents: &[Link<f64>]) -> Result<Option<Mode>> {
     if parents.is_empty() {
         return Ok(None);
     }
-    let mut inflow = memory::filled(logs[node].len(), f64::NEG_INFINITY)?;
-    for parent in parents {
-        for (inflow, value) in inflow.iter_mut().zip(logs[parent.node]) {
-            *inflow = inflow.larger(value + parent.weight);
-        }
-    }
-    for (inflow, value) in inflow.iter_mut().zip(logs[node]) {
-        *inflow = if (*inflow + value).is_finite() {
-            *inflow
-        } else {
-            f64::NAN
-        };
-    }
-    let [threshold] = quantiles(&inflow, [LEVEL])?;
-    let residuals = sort::sorted_values(&excesses(logs[node], &inflow, threshold)?)?;
+    let inflow = inflow(logs, node, parents)?;
+    let threshold = quantile(&inflow, LEVEL)?;
+    let residuals = sorted(&excesses(logs[node], &inflow, threshold)?)?;
     let runs = || residuals.windows(residuals.len().div_ceil(3).max(1));
     let width = |run: &[f64]| run[run.len() - 1] - run[0];
     let narrowest = least(runs().map(|run| ((), width(run)))).map_or(0.0, |run| run.1);
     Ok(runs()
         .find(|run| width(run) <= narrowest + ROUNDING)
         .map(|run| {
-            let centre = quantile::of_sorted(run, 0.5);
+            let centre = of_sorted(run, 0.5);
             let below = &residuals[..residuals.partition_point(|&e| e <= centre + ROUNDING)];
             let squares: f64 = below.iter().map(|e| (e - centre).powi(2)).sum();
             let spread = (squares / below.len() as f64).sqrt();
@@ -172,8 +186,8 @@ fn residual_mode(logs: &[&[f64]], node: usize, parents: &[Link<f64>]) -> Result<
 }
 
 fn tail_index(levels: &[[f64; 2]]) -> Result<f64> {
-    let mut rises = memory::collect(levels.iter().map(|[near, far]| far - near))?;
-    let rise = quantile::select(&mut rises, 0.5);
+    let rises = memory::collect(levels.iter().map(|[near, far]| far - near))?;
+    let rise = quantile(&rises, 0.5)?;
     ensure!(
         rise > 0.0,
         "most columns have the same value from their 0.8 to their 0.98 quantile, so there is no \

@@ -2,7 +2,7 @@
 
 use super::fisher::LogFactorials;
 use crate::Result;
-use crate::runtime::{memory, simd};
+use crate::networks::learn::row_sets::{bits, count_both};
 
 /// The lower level has more rows, and the higher shows dependence that only the tail has.
 pub(super) const LEVELS: [f64; 2] = [0.7, 0.9];
@@ -48,25 +48,4 @@ impl Exceedances {
         }
         best
     }
-}
-
-fn bits(column: &[f64], holds: impl Fn(f64) -> bool) -> Result<Vec<u64>> {
-    let mut words = memory::zeros::<u64>(column.len().div_ceil(64))?;
-    simd::vectorised(
-        #[inline(always)]
-        || {
-            for (word, values) in words.iter_mut().zip(column.chunks(64)) {
-                for (bit, &value) in values.iter().enumerate() {
-                    *word |= u64::from(holds(value)) << bit;
-                }
-            }
-        },
-    );
-    Ok(words)
-}
-
-#[inline(always)]
-pub(super) fn count_both(a: &[u64], b: &[u64]) -> usize {
-    let words = a.iter().zip(b);
-    words.map(|(a, b)| (a & b).count_ones() as usize).sum()
 }

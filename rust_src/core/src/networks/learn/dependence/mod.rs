@@ -23,6 +23,8 @@ use quotients::Ranks;
 
 const TESTS: usize = LEVELS.len() + 2;
 /// A bound on the chance of any join where all columns are unrelated.
+const FIRST_JOIN: f64 = 0.01;
+/// A bound on the chance that an unrelated column is joined to related ones.
 const FALSE_JOIN: f64 = 0.015;
 /// The p-value that an edge needs between columns that are known to be related.
 const EDGE_PVALUE: f64 = 0.05;
@@ -63,11 +65,8 @@ fn evidence(logs: &[&[f64]], dated: bool) -> Result<Vec<Vec<f32>>> {
         ))
     })?;
     let (mut columns, ranks): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
-    if dated || serial::looks_like_time(&columns, rows) {
-        parallel::for_each(columns.iter_mut(), 50 * nodes * rows, |column| {
-            column.measure_persistence(rows);
-            Ok(())
-        })?;
+    if dated || serial::looks_like_time(logs, &columns, &ranks)? {
+        serial::measure_persistence(&mut columns, rows)?;
     }
     let (quotients, factorials) = (quotients::Test::new(&ranks, rows)?, LogFactorials::new());
     parallel::map(nodes, nodes * nodes * (30 + rows / 32), |later| {
@@ -98,7 +97,10 @@ fn groups(evidence: &[Vec<f32>]) -> Result<Vec<usize>> {
     loop {
         checkpoint()?;
         let tried = open_pairs;
-        let allowance = FALSE_JOIN * (1 + joins).min(nodes - joins) as f64;
+        let allowance = match joins {
+            0 => FIRST_JOIN,
+            _ => FALSE_JOIN * (1 + joins).min(nodes - joins) as f64,
+        };
         let enough = ((tried * TESTS) as f64 / allowance).ln() as f32;
         for (later, row) in evidence.iter().enumerate() {
             for (earlier, _) in row.iter().enumerate().filter(|pair| *pair.1 >= enough) {

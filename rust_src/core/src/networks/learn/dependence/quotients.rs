@@ -6,7 +6,7 @@
 //! `E_j / E_i` of Zhang (2008), and it is small under dependence.
 
 use crate::Result;
-use crate::margins::gpd::elementary::{dot, ln_1p};
+use crate::margins::gpd::elementary::{dot, exp, ln_1p};
 use crate::margins::sort::Entry;
 use crate::runtime::{memory, parallel, simd};
 
@@ -63,6 +63,16 @@ impl Ranks {
             scores,
         })
     }
+
+    /// About the share of the rows below each, or NaN where the column is missing.
+    pub fn levels(&self, column: &[f64]) -> Result<Vec<f32>> {
+        let cells = self.scores.iter().zip(column);
+        let level = |score: f32, value: f64| (exp(-f64::from(score)) + 0.0 * value) as f32;
+        simd::vectorised(
+            #[inline(always)]
+            || memory::collect(cells.map(|(&score, &value)| level(score, value))),
+        )
+    }
 }
 
 /// The statistic of every ordered pair, and its law under independence.
@@ -108,7 +118,7 @@ impl Test {
         Ok(Self {
             nodes,
             sums,
-            tail: lower_tail(depth(rows)),
+            tail: lower_tail(rows),
         })
     }
 
@@ -127,10 +137,15 @@ impl Test {
 }
 
 /// The saddlepoint approximation to the lower tail of a weighted sum of exponential variables.
-fn lower_tail(depth: usize) -> Vec<(f32, f32)> {
+///
+/// No two rows can take the same one of a column's few small scores, so a small sum is rarer than
+/// for independent variables. Each pair of places adds to the evidence its chance of a clash among
+/// the scores that are still free. That is the correction to first order, and it errs low.
+fn lower_tail(rows: usize) -> Vec<(f32, f32)> {
+    let depth = depth(rows);
     let (weights, ones) = (Vec::from_iter((0..depth).map(weight)), vec![1.0; depth]);
     let (mut tilted, mut logs) = (vec![0.0; depth], vec![0.0; depth]);
-    let mut tail = Vec::new();
+    let (mut crowding, mut tail) = (vec![0.0; depth], Vec::new());
     simd::vectorised(
         #[inline(always)]
         || {
@@ -139,11 +154,15 @@ fn lower_tail(depth: usize) -> Vec<(f32, f32)> {
                 for ((tilted, log), weight) in tilted.iter_mut().zip(&mut logs).zip(&weights) {
                     (*tilted, *log) = (weight / (1.0 + tilt * weight), ln_1p(tilt * weight));
                 }
+                for (crowding, weight) in crowding.iter_mut().zip(&weights) {
+                    *crowding = tilt * weight / (1.0 + 2.0 * tilt * weight).sqrt();
+                }
+                let clashes = dot(&crowding, &ones).powi(2) / (2 * rows - depth) as f64;
                 let (sum, variance) = (dot(&tilted, &ones), dot(&tilted, &tilted));
                 let width = tilt * (std::f64::consts::TAU * variance).sqrt();
                 tail.push((
                     sum as f32,
-                    (dot(&logs, &ones) - tilt * sum + width.ln()) as f32,
+                    (dot(&logs, &ones) - tilt * sum + width.ln() + clashes) as f32,
                 ));
             }
         },
