@@ -1,6 +1,7 @@
 //! Learning a graph and its weights.
 
 use pyo3::prelude::*;
+use tailcausal_core::networks::Edge;
 use tailcausal_core::networks::dag::Dag;
 use tailcausal_core::networks::learn::logs as scales;
 use tailcausal_core::networks::learn::scores::Score;
@@ -9,7 +10,6 @@ use tailcausal_core::networks::learn::{
     Learner, Method, autotune as tuning, dependence, factors, support,
 };
 use tailcausal_core::networks::model::calibration;
-use tailcausal_core::networks::{Edge, arborescence as trees, events, recovery};
 use tailcausal_core::runtime::memory;
 
 use super::SCALES;
@@ -115,14 +115,6 @@ pub fn costs<'py>(
 }
 
 #[pyfunction]
-pub fn arborescence(py: Python<'_>, costs: Array<'_>, root: Option<usize>) -> PyResult<Vec<Edge>> {
-    let costs = costs.cells();
-    run(py, || {
-        trees::arborescence(memory::collect(costs.iter().copied())?, root)
-    })
-}
-
-#[pyfunction]
 pub fn learn(py: Python<'_>, logs: Vec<Column<'_>>, learner: Settings<'_>) -> PyResult<Vec<Edge>> {
     let (logs, learner) = (table(&logs), learner.learner()?);
     run(py, || learner.learn(&logs))
@@ -205,24 +197,6 @@ pub fn calibrate<'py>(
 }
 
 #[pyfunction]
-pub fn compare(
-    py: Python<'_>,
-    nodes: usize,
-    estimate: Vec<Edge>,
-    truth: Vec<Edge>,
-) -> PyResult<[[usize; 4]; 2]> {
-    let overlaps = run(py, || recovery::compare(nodes, &estimate, &truth))?;
-    Ok(overlaps.map(|counts| {
-        [
-            counts.estimated,
-            counts.actual,
-            counts.shared,
-            counts.differing,
-        ]
-    }))
-}
-
-#[pyfunction]
 pub fn factor_loadings<'py>(
     py: Python<'py>,
     columns: Vec<Column<'py>>,
@@ -231,30 +205,4 @@ pub fn factor_loadings<'py>(
     let columns = table(&columns);
     let (loadings, rows) = run(py, || factors::loadings(&columns, count))?;
     Ok((matrix(py, loadings, (count, columns.len()))?, rows))
-}
-
-#[pyfunction]
-pub fn peaks<'py>(
-    py: Python<'py>,
-    series: Vec<Column<'py>>,
-    reach: usize,
-    least_severity: f64,
-) -> PyResult<Vector<'py, usize>> {
-    let series = table(&series);
-    Ok(vector(
-        py,
-        run(py, || events::peaks(&series, reach, least_severity))?,
-    ))
-}
-
-#[pyfunction]
-pub fn maxima<'py>(
-    py: Python<'py>,
-    series: Vec<Column<'py>>,
-    peaks: Array<'py, usize>,
-    reach: usize,
-) -> PyResult<Matrix<'py>> {
-    let (series, peaks) = (table(&series), peaks.cells());
-    let maxima = run(py, || events::maxima(&series, peaks, reach))?;
-    matrix(py, maxima, (series.len(), peaks.len()))
 }

@@ -2,24 +2,26 @@
 
 use tailcausal_core::networks::scale::Scale;
 
+mod events;
+mod graphs;
 mod law;
 mod learn;
 
 const SCALES: [(&str, Scale); 2] = [("measured", Scale::Measured), ("log", Scale::Log)];
 
 crate::exports!(
-    learn::arborescence,
+    events::maxima,
+    events::peaks,
+    graphs::arborescence,
+    graphs::compare,
     learn::autotune,
     learn::calibrate,
-    learn::compare,
     learn::costs,
     learn::edge_support,
     learn::factor_loadings,
     learn::fit,
     learn::learn,
     learn::logs,
-    learn::maxima,
-    learn::peaks,
     learn::ranges,
     learn::related,
     learn::skews;

@@ -3,11 +3,13 @@
 //! On the rows where the source is large, `D = target - source` piles up at its lower bound if the
 //! source feeds the target. The gap is the distance from a low quantile of `D` to its mean.
 
+use std::array::from_fn;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 use super::order_statistics::{interpolate, needed, quantile, quantiles};
-use super::row_sets::reaching;
+use super::row_sets::Cells;
 use crate::Result;
 use crate::columns::{common_length, count_nonfinite};
 use crate::runtime::{checkpoint, memory, parallel, simd};
@@ -37,26 +39,22 @@ impl Gap {
 }
 
 /// The large values of a source. Band 0 lies between the two lowest levels.
-struct Tail<const N: usize>([Vec<(u32, f64)>; N]);
+struct Tail<const N: usize>([Cells; N]);
 
 impl<const N: usize> Tail<N> {
     fn new(column: &[f64], levels: [f64; N]) -> Result<Self> {
         let thresholds = quantiles(column, levels)?;
-        let large = reaching(column, thresholds[0])?;
-        let large = || large.iter().map(|&row| (row, column[row as usize]));
-        let band = |value: f64| thresholds[1..].iter().filter(|&&t| value >= t).count();
-        let mut sizes = [0; N];
-        large().for_each(|cell| sizes[band(cell.1)] += 1);
-        let mut bands = [const { Vec::new() }; N];
-        for (cells, size) in bands.iter_mut().zip(sizes) {
-            *cells = memory::with_capacity(size)?;
+        let mut bands = from_fn(|_| Cells::default());
+        for (band, cells) in bands.iter_mut().enumerate() {
+            let low = thresholds[band];
+            let high = thresholds.get(band + 1).copied().unwrap_or(f64::INFINITY);
+            *cells = Cells::of(column, move |value| (low <= value) & (value < high))?;
         }
-        large().for_each(|cell| bands[band(cell.1)].push(cell));
         Ok(Self(bands))
     }
 
     fn len(&self) -> usize {
-        self.0.iter().map(Vec::len).sum()
+        self.0.iter().map(|band| band.rows.len()).sum()
     }
 }
 
@@ -118,11 +116,8 @@ impl<F: FnMut(usize, usize, &[Gap; N]), const N: usize> Pairs<'_, F, N> {
             let mut gaps = [Gap::default(); N];
             for (band, gap) in tail.0.iter().zip(&mut gaps).rev() {
                 let start = differences.len();
-                differences.extend(
-                    band.iter()
-                        .map(|&(row, value)| target[row as usize] - value),
-                );
-                count += band.len() - count_nonfinite(&differences[start..]).0;
+                band.excesses_of(target, &mut differences);
+                count += band.rows.len() - count_nonfinite(&differences[start..]).0;
                 sum += sum_of_present(&differences[start..]);
                 *gap = Gap::new(count, sum, quantile(&differences, self.low_level)?);
             }
@@ -196,9 +191,9 @@ fn lane_gaps<S: Simd, const N: usize>(
     let smallest = &mut smallest[..needed(tail.len(), low_level)];
     let (mut count, mut sum) = (zero, zero);
     for (level, band) in tail.0.iter().enumerate().rev() {
-        for cells in band.chunks(BATCH) {
+        for (rows, values) in band.rows.chunks(BATCH).zip(band.values.chunks(BATCH)) {
             let mut batch = [absent; BATCH];
-            for (difference, &(row, value)) in batch.iter_mut().zip(cells) {
+            for ((difference, &row), &value) in batch.iter_mut().zip(rows).zip(values) {
                 *difference = simd.sub_f64s(panel[row as usize], simd.splat_f64s(value));
                 let is_present = simd.less_than_f64s(*difference, absent);
                 count = simd.add_f64s(count, simd.select_f64s(is_present, one, zero));

@@ -40,6 +40,11 @@ pub(super) fn members(words: &[u64]) -> Result<Vec<u32>> {
             let mut count = 0;
             for (index, &word) in words.iter().enumerate() {
                 let (mut left, end) = (word, count + word.count_ones() as usize);
+                if word == u64::MAX {
+                    let places = rows[count..end].iter_mut().zip(0..);
+                    places.for_each(|(row, bit)| *row = (index * WORD) as u32 + bit);
+                    count = end;
+                }
                 // Whole batches keep the branch predictable. The next word overwrites the excess.
                 while count < end {
                     for row in &mut rows[count..count + BATCH] {
@@ -56,12 +61,43 @@ pub(super) fn members(words: &[u64]) -> Result<Vec<u32>> {
     )
 }
 
-/// The rows whose value reaches the threshold, in order.
-pub(super) fn reaching(column: &[f64], threshold: f64) -> Result<Vec<u32>> {
-    members(&bits(column, move |value| value >= threshold)?)
+/// The cells of one column on some of its rows, to be compared with other columns there.
+#[derive(Default)]
+pub(super) struct Cells {
+    /// Distinct and in order.
+    pub rows: Vec<u32>,
+    pub values: Vec<f64>,
 }
 
-/// These rows of every column.
+impl Cells {
+    /// The cells whose value passes the test.
+    #[inline(always)]
+    pub fn of(column: &[f64], holds: impl Fn(f64) -> bool) -> Result<Self> {
+        let rows = members(&bits(column, holds)?)?;
+        let values = match rows.len() == column.len() {
+            true => memory::collect(column.iter().copied())?,
+            false => memory::collect(rows.iter().map(|&row| column[row as usize]))?,
+        };
+        Ok(Self { rows, values })
+    }
+
+    /// Appends by how much another column exceeds each cell.
+    pub fn excesses_of(&self, other: &[f64], excesses: &mut Vec<f64>) {
+        // A tied threshold, as on a river that is mostly dry, takes in every row.
+        if self.rows.len() == other.len() {
+            let pairs = other.iter().zip(&self.values);
+            simd::vectorised(
+                #[inline(always)]
+                || excesses.extend(pairs.map(|(other, value)| other - value)),
+            );
+        } else {
+            let cells = self.rows.iter().zip(&self.values);
+            excesses.extend(cells.map(|(&row, value)| other[row as usize] - value));
+        }
+    }
+}
+
+/// Any rows of every column.
 pub(super) fn take(columns: &[&[f64]], rows: &[u32]) -> Result<Vec<Vec<f64>>> {
     let column = |column: &&[f64]| memory::collect(rows.iter().map(|&row| column[row as usize]));
     columns.iter().map(column).collect()
@@ -76,7 +112,8 @@ mod tests {
         let column = Vec::from_iter((0..1000).map(|row| f64::from(row * 37 % 101)));
         for threshold in [0.0, 50.0, 99.0, 101.0] {
             let expected = (0..1000).filter(|&row| column[row as usize] >= threshold);
-            assert_eq!(reaching(&column, threshold), Ok(expected.collect()));
+            let found = Cells::of(&column, |value| value >= threshold).unwrap();
+            assert_eq!(found.rows, Vec::from_iter(expected));
         }
     }
 }

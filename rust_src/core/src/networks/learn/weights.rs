@@ -1,13 +1,12 @@
 //! The weights, source scales, tail index and noise level of a known graph.
 
-use super::least;
 use super::order_statistics::quantile;
-use super::row_sets::reaching;
+use super::row_sets::Cells;
 use super::scores::LOW_LEVEL;
 use crate::columns::common_length;
 use crate::margins::quantile::of_sorted;
 use crate::networks::dag::{Dag, Toward, Walk};
-use crate::networks::{Edge, sorted};
+use crate::networks::{Edge, range, sorted};
 use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::tropical::graph::Link;
 use crate::tropical::{Real, TOLERANCE};
@@ -123,8 +122,10 @@ fn edge_weight(logs: &[&[f64]], edge: Edge, threshold: f64, estimator: Estimator
 
 /// `values - bases` on the rows where the base reaches the threshold. A missing value gives NaN.
 fn excesses(values: &[f64], bases: &[f64], threshold: f64) -> Result<Vec<f64>> {
-    let rows = reaching(bases, threshold)?;
-    memory::collect((rows.iter()).map(|&row| values[row as usize] - bases[row as usize]))
+    let large = Cells::of(bases, move |base| base >= threshold)?;
+    let mut excesses = memory::with_capacity(large.rows.len())?;
+    large.excesses_of(values, &mut excesses);
+    Ok(excesses)
 }
 
 /// Where a node's excess over its parents piles up, and how far noise takes it below that.
@@ -171,18 +172,19 @@ fn residual_mode(logs: &[&[f64]], node: usize, parents: &[Link<f64>]) -> Result<
     let inflow = inflow(logs, node, parents)?;
     let threshold = quantile(&inflow, LEVEL)?;
     let residuals = sorted(&excesses(logs[node], &inflow, threshold)?)?;
-    let runs = || residuals.windows(residuals.len().div_ceil(3).max(1));
-    let width = |run: &[f64]| run[run.len() - 1] - run[0];
-    let narrowest = least(runs().map(|run| ((), width(run)))).map_or(0.0, |run| run.1);
-    Ok(runs()
-        .find(|run| width(run) <= narrowest + ROUNDING)
-        .map(|run| {
-            let centre = of_sorted(run, 0.5);
-            let below = &residuals[..residuals.partition_point(|&e| e <= centre + ROUNDING)];
-            let squares: f64 = below.iter().map(|e| (e - centre).powi(2)).sum();
-            let spread = (squares / below.len() as f64).sqrt();
-            Mode { centre, spread }
-        }))
+    let size = residuals.len().div_ceil(3);
+    if size == 0 {
+        return Ok(None);
+    }
+    let ends = residuals.iter().zip(&residuals[size - 1..]);
+    let widths = memory::collect(ends.map(|(first, last)| last - first))?;
+    let enough = range(&widths).0 + ROUNDING;
+    let start = widths.iter().position(|&width| width <= enough);
+    let centre = of_sorted(&residuals[start.unwrap_or(0)..][..size], 0.5);
+    let below = &residuals[..residuals.partition_point(|&e| e <= centre + ROUNDING)];
+    let squares: f64 = below.iter().map(|e| (e - centre).powi(2)).sum();
+    let spread = (squares / below.len() as f64).sqrt();
+    Ok(Some(Mode { centre, spread }))
 }
 
 fn tail_index(levels: &[[f64; 2]]) -> Result<f64> {
