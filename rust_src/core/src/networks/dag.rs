@@ -1,7 +1,5 @@
 //! A directed acyclic graph with logarithmic weights, and its heaviest paths.
 
-use std::hint::select_unpredictable;
-
 use super::Edge;
 use crate::runtime::{checkpoint, memory};
 use crate::tropical::Real;
@@ -109,18 +107,10 @@ impl<'a> Walk<'a> {
 
     /// As [`Self::all`], but goes on from a node only if `visit` returns `true`.
     #[inline(always)]
-    pub fn pruned(&mut self, start: usize, toward: Toward, visit: impl FnMut(usize, f64) -> bool) {
-        self.within(start, toward, |_, _| true, visit);
-    }
-
-    /// As [`Self::pruned`], but only reaches a node by a path that `admits` it. If it admits a
-    /// path, it must admit any heavier one.
-    #[inline(always)]
-    pub fn within(
+    pub fn pruned(
         &mut self,
         start: usize,
         toward: Toward,
-        admits: impl Fn(usize, f64) -> bool,
         mut visit: impl FnMut(usize, f64) -> bool,
     ) {
         let dag = self.dag;
@@ -139,14 +129,11 @@ impl<'a> Walk<'a> {
             if visit(node, path) {
                 for link in graph.of(node) {
                     let place = turn(dag.place_in_order[link.node]);
-                    let is_admitted = admits(link.node, path + link.weight);
-                    let bit = u64::from(is_admitted) << (place % 64);
-                    let bits = &mut self.pending[place / 64];
-                    waiting += usize::from(bit & !*bits != 0);
+                    let (bits, bit) = (&mut self.pending[place / 64], 1 << (place % 64));
+                    waiting += usize::from(*bits & bit == 0);
                     *bits |= bit;
-                    let offer = select_unpredictable(is_admitted, link.weight, f64::NEG_INFINITY);
                     let known = &mut self.heaviest[link.node];
-                    *known = known.larger(path + offer);
+                    *known = known.larger(path + link.weight);
                 }
             }
             if waiting == 0 {

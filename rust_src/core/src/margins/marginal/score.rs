@@ -71,21 +71,10 @@ impl Scorer<'_> {
         let tasks = cells.chunks(task).zip(scores.chunks_mut(task));
         parallel::for_each(tasks, 2 * cells.len(), |(cells, scores)| {
             let mut space = Space::new(cells.len() / width);
-            let mut column = vec![0.0; 2 * space.values.len()];
             for (cells, scores) in cells.chunks(block).zip(scores.chunks_mut(block)) {
-                let count = cells.len() / width;
-                let (given, found) = column[..2 * count].split_at_mut(count);
                 for place in 0..width {
-                    let ahead = cells.as_ptr_range().end.wrapping_add(place * count);
-                    for (row, (value, cells)) in
-                        given.iter_mut().zip(cells.chunks_exact(width)).enumerate()
-                    {
-                        simd::prefetch(ahead.wrapping_add(row), 1);
-                        *value = cells[place];
-                    }
-                    self.fill(place, given, found, &mut space)?;
-                    let rows = scores.chunks_exact_mut(width).zip(&*found);
-                    rows.for_each(|(scores, &score)| scores[place] = score);
+                    let block = (&cells[place..], &mut scores[place..], width);
+                    self.fill(place, block, &mut space)?;
                 }
             }
             Ok(())
@@ -110,49 +99,66 @@ impl Scorer<'_> {
         parallel::for_each(tasks.into_iter(), work, |(place, (values, scores))| {
             let mut space = Space::new(values.len());
             for (values, scores) in values.chunks(BLOCK).zip(scores.chunks_mut(BLOCK)) {
-                self.fill(place, values, scores, &mut space)?;
+                self.fill(place, (values, scores, 1), &mut space)?;
             }
             Ok(())
         })?;
         Ok(scores)
     }
 
-    /// Scores at most [`BLOCK`] values as the column at `place`.
-    fn fill(
+    /// Scores every `stride`-th value, of at most [`BLOCK`], as the column at `place`.
+    fn fill(self, place: usize, block: Block, space: &mut Space) -> Result<()> {
+        match self.periods.map(|periods| periods[place]) {
+            Some(period) => self.fill_with(place, block, space, |chance| period / chance),
+            None => self.fill_with(place, block, space, |chance| chance),
+        }
+    }
+
+    #[inline(never)]
+    fn fill_with(
         self,
         place: usize,
-        given: &[f64],
-        scores: &mut [f64],
+        (given, scores, stride): Block,
         space: &mut Space,
+        finish: impl Fn(f64) -> f64,
     ) -> Result<()> {
         let (marginal, lookup) = (&self.marginals[place], &self.lookups[place]);
-        let count = given.len();
+        let count = given.len().div_ceil(stride);
         let (values, cells) = (&mut space.values[..count], &mut space.cells[..count]);
+        match stride {
+            1 => values.copy_from_slice(given),
+            _ => (0..count).for_each(|row| values[row] = given[row * stride]),
+        }
         let finite = simd::vectorised(
             #[inline(always)]
-            || locate(lookup, self.sign, given, values, cells),
+            || locate(lookup, self.sign, values, cells),
         );
         if !finite {
             let problem = "the column {} holds infinity. Correct it, or set it to NaN.";
             return Err(Error::at(problem, [place]));
         }
-        let waiting = score_body(lookup, values, cells, scores, &mut space.in_tail);
+        let mut waiting = 0;
+        for (row, (&value, &cell)) in values.iter().zip(&*cells).enumerate() {
+            let survival = lookup.survival(value, cell);
+            scores[row * stride] = finish(survival);
+            if survival < 0.0 {
+                space.in_tail[waiting] = row as u16;
+                waiting += 1;
+            }
+        }
         for rows in space.in_tail[..waiting].chunks(LANES) {
             let value = |lane| values[usize::from(*rows.get(lane).unwrap_or(&rows[0]))];
             let found = marginal.tail::<LANES>(std::array::from_fn(value));
             for (lane, &row) in rows.iter().enumerate() {
-                scores[usize::from(row)] = found[lane];
+                scores[usize::from(row) * stride] = finish(found[lane]);
             }
-        }
-        if let Some(period) = self.periods.map(|periods| periods[place]) {
-            simd::vectorised(
-                #[inline(always)]
-                || (scores.iter_mut()).for_each(|score| *score = period / *score),
-            );
         }
         Ok(())
     }
 }
+
+/// Values, their scores, and the step from one to the next in both.
+type Block<'a> = (&'a [f64], &'a mut [f64], usize);
 
 /// Room for one column of a block.
 struct Space {
@@ -174,36 +180,12 @@ impl Space {
 
 /// Gives the values their sign and finds their cells. Returns whether none is infinite.
 #[inline(always)]
-fn locate(
-    lookup: &Lookup,
-    sign: f64,
-    given: &[f64],
-    values: &mut [f64],
-    cells: &mut [u32],
-) -> bool {
+fn locate(lookup: &Lookup, sign: f64, values: &mut [f64], cells: &mut [u32]) -> bool {
     let mut finite = true;
-    for ((given, value), cell) in given.iter().zip(values).zip(cells) {
-        *value = sign * given;
+    for (value, cell) in values.iter_mut().zip(cells) {
+        *value *= sign;
         *cell = lookup.cell(*value);
         finite &= !value.is_infinite();
     }
     finite
-}
-
-/// Scores the values below the tail. Lists the rows of the others, and returns their number.
-#[inline(never)]
-fn score_body(
-    lookup: &Lookup,
-    values: &[f64],
-    cells: &[u32],
-    scores: &mut [f64],
-    in_tail: &mut [u16],
-) -> usize {
-    let mut waiting = 0;
-    for (row, ((&value, &cell), score)) in values.iter().zip(cells).zip(scores).enumerate() {
-        *score = lookup.survival(value, cell);
-        in_tail[waiting] = row as u16;
-        waiting += usize::from(*score < 0.0);
-    }
-    waiting
 }

@@ -38,30 +38,15 @@ impl<'a> Conditioning<'a> {
     pub fn update(&mut self, logs: &[f64]) -> Result<()> {
         self.sweep.logs[..logs.len()].copy_from_slice(logs);
         self.sweep.run(self.law, self.tolerance);
-        self.list_open_nodes();
-        self.choose_covers()
-    }
-
-    /// Finds the sources that hit each node that the sweep has left open.
-    pub fn list_open_nodes(&mut self) {
         let mut open = std::mem::take(&mut self.open);
         open.clear();
-        for first in (0..self.law.visible).step_by(64) {
-            // Which nodes are open is too random for a branch on each.
-            let verdicts = self.sweep.verdicts[first..].iter().take(64).rev();
-            let mut bits = verdicts.fold(0, |bits, &found| bits << 1 | u64::from(found == OPEN));
-            while bits != 0 {
-                let node = first + bits.trailing_zeros() as usize;
+        for node in 0..self.law.visible {
+            if self.sweep.verdicts[node] == OPEN {
                 self.hits(node, |hit| open.push(hit));
                 open.close(node);
-                bits &= bits - 1;
             }
         }
         self.open = open;
-    }
-
-    /// Finds the ways in which those sources can explain all the open nodes.
-    pub fn choose_covers(&mut self) -> Result<()> {
         let (law, bounds) = (self.law, &self.sweep.bounds);
         (self.covers).choose(&self.open, |source| law.log_rate(source, bounds[source]))
     }
@@ -76,17 +61,15 @@ impl<'a> Conditioning<'a> {
     }
 
     /// Reports each source that hits an observed node.
-    #[inline(always)]
     pub fn hits(&mut self, node: usize, mut report: impl FnMut(Hit)) {
         let (law, bounds, projected) = (self.law, &*self.sweep.bounds, &*self.sweep.projected);
         let needed = projected[node] - self.tolerance;
-        let reaches = |source: usize, path: f64| projected[source] + path >= needed;
-        (self.walk).within(node, Toward::Ancestors, reaches, |source, path| {
+        self.walk.pruned(node, Toward::Ancestors, |source, path| {
             let value = bounds[source] + path;
             if law.has_source(source) && value >= needed {
                 report(Hit { source, value });
             }
-            true
+            projected[source] + path >= needed
         });
     }
 

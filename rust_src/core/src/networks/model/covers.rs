@@ -43,13 +43,6 @@ impl HitSets {
         }
     }
 
-    /// Whether two sets may share a source. Sources 64 apart count as one.
-    pub fn overlap(&self) -> bool {
-        let bits = self.hits.iter().map(|hit| 1u64 << (hit.source % 64));
-        let distinct = bits.fold(0, |all, bit| all | bit).count_ones();
-        self.sets.len() > 1 && (distinct as usize) < self.hits.len()
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = (usize, &[Hit])> {
         (self.sets.iter()).map(|(node, range)| (*node, &self.hits[range.clone()]))
     }

@@ -1,13 +1,12 @@
 //! The sources behind observed values.
 
-use std::hint::select_unpredictable;
-
 use bytemuck::Zeroable;
 
 use super::conditioning::Conditioning;
-use super::covers::Hit;
+use super::contest::Contests;
+use super::covers::{Covers, Hit};
 use super::rows::{LANES, rows_in_block};
-use super::sweep::{NO_SOURCE, OPEN, Sweep};
+use super::sweep::{NO_SOURCE, Sweep};
 use super::{Law, Rows};
 use crate::networks::scale::Scale;
 use crate::runtime::{checkpoint, memory, parallel, simd};
@@ -46,9 +45,9 @@ impl Law {
             labels.len() == 1 + self.sources().len(),
             "each source needs a label"
         );
-        let by_verdict = std::iter::repeat_n(labels[0], (first as i32 - OPEN) as usize);
+        let by_verdict = std::iter::repeat_n(labels[0], first + 1);
         let labels = &memory::collect(by_verdict.chain(labels[1..].iter().copied()))?[..];
-        let label = move |verdict: i32| labels[(verdict - OPEN) as usize];
+        let label = move |verdict: i32| labels[(verdict - NO_SOURCE) as usize];
         let mut results = memory::zeros(rows.cells.rows(width)? * width)?;
         let work = results.len() * (2 + self.steps.len() / width);
         let block = rows_in_block(width);
@@ -56,22 +55,32 @@ impl Law {
         let scratch = || {
             Ok((
                 Sweep::<LANES>::new(nodes)?,
+                Contests::new(self, tolerance)?,
                 Conditioning::new(self, tolerance)?,
+                memory::zeros::<f64>(width)?,
             ))
         };
-        parallel::for_each_with(blocks, work, scratch, |(batch, given), (index, results)| {
+        parallel::for_each_with(blocks, work, scratch, |space, (index, results)| {
+            let (batch, contests, given, event) = space;
             for (number, results) in results.chunks_mut(LANES * width).enumerate() {
                 let logs = &mut batch.logs.as_chunks_mut().0[..width];
                 rows.load_logs(index * block + number * LANES, logs)?;
-                let least = simd::vectorised(
+                let needs_search = simd::vectorised(
                     #[inline(always)]
-                    || batch.run(self, tolerance),
+                    || {
+                        batch.run(self, tolerance);
+                        contests.settle(batch)
+                    },
                 );
                 for (lane, result) in results.chunks_exact_mut(width).enumerate() {
                     write_labels(result, &batch.verdicts, lane, labels);
-                    if least[lane] == OPEN {
-                        given.sweep.copy_lane(batch, lane);
-                        given.likeliest_sources(|node, source| result[node] = label(source))?;
+                    if needs_search[lane] {
+                        let cells = event.iter_mut().zip(batch.logs.as_chunks::<LANES>().0);
+                        cells.for_each(|(log, lanes)| *log = lanes[lane]);
+                        given.update(event)?;
+                        for (node, hits) in given.open.iter() {
+                            result[node] = label(likeliest(hits, &given.covers));
+                        }
                     }
                 }
             }
@@ -124,38 +133,63 @@ impl Law {
     }
 }
 
-/// Labels one event of a batch. `labels` start with that of the lowest verdict.
+/// Labels one event of a batch. `labels` has one for [`NO_SOURCE`], and then one for each node.
 #[inline(never)]
 fn write_labels<T: Copy>(event: &mut [T], verdicts: &[i32], lane: usize, labels: &[T]) {
     for (cell, verdicts) in event.iter_mut().zip(verdicts.as_chunks::<LANES>().0) {
-        *cell = labels[(verdicts[lane % LANES] - OPEN) as u32 as usize];
+        *cell = labels[(verdicts[lane % LANES] - NO_SOURCE) as u32 as usize];
     }
 }
 
-impl Conditioning<'_> {
-    /// Reports the likeliest source of each node that the sweep has left open.
-    fn likeliest_sources(&mut self, mut report: impl FnMut(usize, i32)) -> Result<()> {
-        self.list_open_nodes();
-        // The sources of a value that shares none with another are as likely as their rates.
-        let has_rivals = self.open.overlap();
-        if has_rivals {
-            self.choose_covers()?;
-        }
-        let merit = |hit: &Hit| {
-            let chance = match has_rivals {
-                true => self.covers.probability(hit.source),
-                false => (self.law).log_rate(hit.source, self.sweep.bounds[hit.source]),
+fn likeliest(hits: &[Hit], covers: &Covers) -> i32 {
+    let merit = |hit: &Hit| {
+        (
+            covers.probability(hit.source),
+            hit.value,
+            -(hit.source as i32),
+        )
+    };
+    let best = hits
+        .iter()
+        .map(merit)
+        .reduce(|best, other| if other > best { other } else { best });
+    best.map_or(NO_SOURCE, |best| -best.2)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::networks::model::{Cells, Noise};
+    use crate::runtime::random::stream;
+
+    #[test]
+    fn a_batch_is_explained_as_the_search_for_covers_explains_each_event() {
+        for seed in 0..40 {
+            let (mut random, nodes) = (stream(seed, 0), 3 + seed as usize % 12);
+            let pairs = (0..nodes).flat_map(|from| (0..from).map(move |to| (from, to)));
+            let edges = Vec::from_iter(pairs.filter(|_| random.random::<f64>() < 0.3));
+            let weights = Vec::from_iter(edges.iter().map(|_| random.random_range(0.3..1.5)));
+            let law = Law::network(&edges, &weights, &vec![1.0; nodes], 2.0).unwrap();
+            let (sigma, missing) = (0.1 * (seed % 2) as f64, 0.4);
+            let logs = (law.sample(150, Noise { sigma, missing }, Scale::Log, seed)).unwrap();
+            let rows = Rows {
+                cells: Cells::ByRow(&logs),
+                scale: Scale::Log,
+                signed: false,
             };
-            (chance, hit.value, hit.source as i32)
-        };
-        for (node, hits) in self.open.iter() {
-            let best = hits.iter().map(merit).reduce(|best, other| {
-                let wins_tie = (other.1 > best.1) | (other.1 == best.1) & (other.2 < best.2);
-                let wins = (other.0 > best.0) | (other.0 == best.0) & wins_tie;
-                select_unpredictable(wins, other, best)
-            });
-            report(node, best.map_or(NO_SOURCE, |best| best.2));
+            let (tolerance, labels) = (1e-9 + 3.0 * sigma, Vec::from_iter(-1..nodes as i32));
+            let found = law.explain(rows, tolerance, &labels).unwrap();
+            let mut given = Conditioning::new(&law, tolerance).unwrap();
+            for (logs, found) in logs.chunks(nodes).zip(found.chunks(nodes)) {
+                given.update(logs).unwrap();
+                let mut expected = given.sweep.verdicts.to_vec();
+                for (node, hits) in given.open.iter() {
+                    expected[node] = likeliest(hits, &given.covers);
+                }
+                assert_eq!(found, expected, "seed {seed}");
+            }
         }
-        Ok(())
     }
 }

@@ -6,6 +6,7 @@
 pub mod calibration;
 mod closed_forms;
 mod conditioning;
+mod contest;
 mod counterfactual;
 mod cover_search;
 mod covers;

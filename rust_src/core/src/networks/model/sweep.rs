@@ -44,10 +44,8 @@ impl<const LANES: usize> Sweep<LANES> {
     }
 
     /// Finds the rest from `logs`. Values within `tolerance` of one another count as equal.
-    ///
-    /// Returns each event's lowest verdict.
     #[inline(always)]
-    pub fn run(&mut self, law: &Law, tolerance: f64) -> [i32; LANES] {
+    pub fn run(&mut self, law: &Law, tolerance: f64) {
         let logs = self.logs.as_chunks::<LANES>().0;
         let bounds = self.bounds.as_chunks_mut::<LANES>().0;
         for ((bounds, &logs), &floor) in bounds.iter_mut().zip(logs).zip(&law.floors) {
@@ -97,25 +95,10 @@ impl<const LANES: usize> Sweep<LANES> {
             (projected[node], verdicts[node]) = (values, verdict);
             (all_offers[node], all_origins[node]) = (delivered, source);
         }
-        (verdicts.iter()).fold([0; LANES], |least, verdict| {
-            from_fn(|lane| least[lane].min(verdict[lane]))
-        })
     }
 }
 
 impl Sweep<1> {
-    /// Takes over the outcome for one event of a batch.
-    pub fn copy_lane<const LANES: usize>(&mut self, batch: &Sweep<LANES>, lane: usize) {
-        fn copy<T: Copy, const LANES: usize>(into: &mut [T], from: &[T], lane: usize) {
-            let nodes = into.iter_mut().zip(from.as_chunks::<LANES>().0);
-            nodes.for_each(|(cell, lanes)| *cell = lanes[lane]);
-        }
-        copy::<_, LANES>(&mut self.logs, &batch.logs, lane);
-        copy::<_, LANES>(&mut self.bounds, &batch.bounds, lane);
-        copy::<_, LANES>(&mut self.projected, &batch.projected, lane);
-        copy::<_, LANES>(&mut self.verdicts, &batch.verdicts, lane);
-    }
-
     #[inline(always)]
     pub fn is_observed(&self, node: usize) -> bool {
         self.logs[node] > ZERO
@@ -128,6 +111,6 @@ impl Sweep<1> {
 
 /// A small whole number, read from the low bits of a sum. Unlike a cast, this vectorises.
 #[inline(always)]
-fn whole(value: f64) -> i32 {
+pub(super) fn whole(value: f64) -> i32 {
     (value + (3u64 << 51) as f64).to_bits() as i32
 }
