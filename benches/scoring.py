@@ -64,13 +64,11 @@ def batch() -> Line:
     )
 
 
-def batch_beside_a_read() -> Line:
+def batch_beside_a_pass(what: str, method: str, goal: float) -> Line:
     rows = draws(10**6, 1)
-    name = "TailModel.exceedance against one read of its input, 1,000,000 x 10"
-    peers = {"rows.max()": rows.max}
-    return Line(
-        name, partial(model().exceedance, rows), peers, lambda ours, _: ours.min() > 0, 1 / 3
-    )
+    name = f"TailModel.exceedance against one {what} of its input, 1,000,000 x 10"
+    ours, peers = partial(model().exceedance, rows), {f"rows.{method}()": getattr(rows, method)}
+    return Line(name, ours, peers, lambda ours, _: ours.min() > 0, goal)
 
 
 def single_rows() -> Line:
@@ -167,7 +165,14 @@ def batch_scoring() -> partial:
     return partial(model().exceedance, draws(4 * 10**6, 1))
 
 
-TARGETS = [batch, batch_beside_a_read, single_rows, return_levels, loading]
+TARGETS = [
+    batch,
+    partial(batch_beside_a_pass, "read", "max", 1 / 3),
+    partial(batch_beside_a_pass, "copy", "copy", 0),
+    single_rows,
+    return_levels,
+    loading,
+]
 THREADED = {"TailModel.exceedance": batch_scoring}
 WORKLOADS = [
     Workload(

@@ -1,4 +1,4 @@
-"""What all figures share: the registry, the panels, the colours and safe labels."""
+"""What all figures share: the registry, the panels, the colours, scales and safe labels."""
 
 from collections.abc import Callable, Sequence
 from functools import singledispatch
@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from tailcausal._errors import InputTypeError
+from tailcausal._types import Floats, Indices
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = (
@@ -38,6 +39,17 @@ def label(name: object) -> str:
     """
     text = str(name).replace("$", r"\$")
     return f" {text}" if text.startswith("_") else text
+
+
+def outermost(count: int) -> Indices:
+    """Return ranks from 0 that thin out, so that a million rows draw as quickly as a thousand."""
+    return np.unique(np.geomspace(1, count, 1500).round().astype(np.int64)) - 1
+
+
+def on_log_scale_if_wide(ax: Axes, values: Floats) -> None:
+    """Use a logarithmic vertical axis for positive values that span a factor of over 30."""
+    if values.min() > 0 and values.max() > 30 * values.min():
+        ax.set_yscale("log")
 
 
 def draw_panels(ax: Any, panels: Sequence[Panel], *, size: tuple[float, float] = (5.2, 3.9)) -> Any:

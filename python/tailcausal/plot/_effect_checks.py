@@ -10,8 +10,16 @@ from tailcausal.effects._diagnostics import Diagnostics
 from tailcausal.effects._levels import sign_of, tail_of
 from tailcausal.effects._overlap import BALANCE_LIMIT
 from tailcausal.margins._gpd import excess
-from tailcausal.plot._canvas import BLUE, GREY, VERMILION, draw_panels, figure_of, label
-from tailcausal.plot._gpd import on_log_scale_if_wide, outermost
+from tailcausal.plot._canvas import (
+    BLUE,
+    GREY,
+    VERMILION,
+    draw_panels,
+    figure_of,
+    label,
+    on_log_scale_if_wide,
+    outermost,
+)
 
 ARM_STYLES: tuple[dict[str, Any], ...] = (
     {"color": BLUE, "marker": "o"},

@@ -19,9 +19,16 @@ from tailcausal.effects._effect import TailEffect
 from tailcausal.effects._estimator import DIFFERENCE
 from tailcausal.effects._levels import alpha_of, in_words, sign_of, tail_of
 from tailcausal.effects._pooled import Pooled
-from tailcausal.plot._canvas import GREEN, GREY, draw_panels, figure_of, label
+from tailcausal.plot._canvas import (
+    GREEN,
+    GREY,
+    draw_panels,
+    figure_of,
+    label,
+    on_log_scale_if_wide,
+    outermost,
+)
 from tailcausal.plot._effect_checks import ARM_STYLES
-from tailcausal.plot._gpd import on_log_scale_if_wide, outermost
 
 _MOST_BARS = 60
 

@@ -6,20 +6,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from tailcausal._types import Floats, Indices
+from tailcausal._types import Floats
 from tailcausal.margins._gpd import GPDFit
-from tailcausal.plot._canvas import BLUE, GREY, draw_panels, figure_of, label
-
-
-def outermost(count: int) -> Indices:
-    """Return ranks from 0 that thin out, so that a million rows draw as quickly as a thousand."""
-    return np.unique(np.geomspace(1, count, 1500).round().astype(np.int64)) - 1
-
-
-def on_log_scale_if_wide(ax: Axes, values: Floats) -> None:
-    """Use a logarithmic vertical axis for positive values that span a factor of over 30."""
-    if values.min() > 0 and values.max() > 30 * values.min():
-        ax.set_yscale("log")
+from tailcausal.plot._canvas import (
+    BLUE,
+    GREY,
+    draw_panels,
+    figure_of,
+    label,
+    on_log_scale_if_wide,
+    outermost,
+)
 
 
 def _observed(fit: GPDFit) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from tailcausal._errors import InputError
 from tailcausal._input.sources import find_name
 from tailcausal.margins._tail_model import ReturnLevel, TailModel
 from tailcausal.plot import _gpd, _tail_index  # noqa: F401 (they register their figures)
-from tailcausal.plot._canvas import BLUE, GREY, draw_panels, figure_of, label
+from tailcausal.plot._canvas import BLUE, GREY, draw_panels, figure_of, label, on_log_scale_if_wide
 
 _MOST_PANELS = 9
 
@@ -43,10 +43,9 @@ def _curve(levels: ReturnLevel, place: int, ax: Axes) -> None:
     else:
         ax.plot(periods, level, color=BLUE, label="return level")
         ax.fill_between(periods, low, high, color=BLUE, alpha=0.2, linewidth=0, label=limits)
-    is_wide = low.min() > 0 and high.max() > 30 * low.min()
+    on_log_scale_if_wide(ax, np.concatenate([low, high]))
     ax.set(
         xscale="log",
-        yscale="log" if is_wide else "linear",
         xlabel=f"return period ({levels.unit})",
         ylabel=label(levels.names[place]),
     )

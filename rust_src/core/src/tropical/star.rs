@@ -62,6 +62,9 @@ fn along_order<T: Real, R: Semiring>(graph: &Graph<T>, order: &[usize]) -> Resul
     let mut paths = identity::<T, R>(side)?;
     // Each row's largest entry shows an overflow without another pass over the matrix.
     let mut heaviest = memory::filled(side, R::one::<T>())?;
+    // A bit for each of a row's 64 stretches, set if a path ends there. Most stay empty.
+    let stretch = side.div_ceil(64).next_multiple_of(16);
+    let mut reached = memory::collect((0..side).map(|node| 1u64 << (node / stretch)))?;
     for &node in order.iter().rev() {
         checkpoint()?;
         for link in graph.of(node) {
@@ -69,9 +72,19 @@ fn along_order<T: Real, R: Semiring>(graph: &Graph<T>, order: &[usize]) -> Resul
             if let Ok([own, child]) = paths.get_disjoint_mut(rows) {
                 simd::vectorised(
                     #[inline(always)]
-                    || raise::<T, R>(own, link.weight, child),
+                    || {
+                        let mut bits = reached[link.node];
+                        while bits != 0 {
+                            let first = bits.trailing_zeros() as usize;
+                            let count = (bits >> first).trailing_ones() as usize;
+                            let cells = first * stretch..side.min((first + count) * stretch);
+                            raise::<T, R>(&mut own[cells.clone()], link.weight, &child[cells]);
+                            bits &= bits.wrapping_add(1 << first);
+                        }
+                    },
                 );
             }
+            reached[node] |= reached[link.node];
             heaviest[node] = heaviest[node].larger(R::times(link.weight, heaviest[link.node]));
         }
     }
