@@ -1,10 +1,12 @@
 """Latency, threads, many groups and Dask: ``python -m benches.scale [PART ...]``."""
 
+import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
@@ -39,13 +41,18 @@ def time_threaded() -> None:
     for subject in ("direction", "effects", "networks", "tropical", "scoring"):
         for name, prepare in import_module(f"benches.{subject}").THREADED.items():
             call = prepare()
-            print(name, min(best_time(call)[0] for _ in range(3)))
+            print(name, min(best_time(call)[0] for _ in range(2)))
 
 
 def threads() -> None:
-    for one, two in zip(*(in_child(count, "time_threaded()") for count in (1, 2)), strict=True):
-        (name, alone), (_, together) = one.rsplit(maxsplit=1), two.rsplit(maxsplit=1)
-        print(f"| two threads against one: {name} | {float(alone) / float(together):.2f}x |")
+    best = defaultdict(lambda: math.inf)
+    # Taking turns lets a slow spell of the machine fall on both alike.
+    for count in (1, 2, 1, 2):
+        for line in in_child(count, "time_threaded()"):
+            name, seconds = line.rsplit(maxsplit=1)
+            best[name, count] = min(best[name, count], float(seconds))
+    for name in dict.fromkeys(name for name, _ in best):
+        print(f"| two threads against one: {name} | {best[name, 1] / best[name, 2]:.2f}x |")
 
 
 def time_python_threads() -> None:

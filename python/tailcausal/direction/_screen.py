@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from tailcausal._core import direction as core
 from tailcausal._errors import require_extra
-from tailcausal._false_discovery import adjust_pvalues
 from tailcausal._input import options, table, timeline
 from tailcausal._progress import progress_bar
 from tailcausal._result import Result, Summary
+from tailcausal._significance import adjust_pvalues
 from tailcausal._types import ColumnLike, Floats, Indices, TableLike
 from tailcausal.direction._findings import (
     LEANS,

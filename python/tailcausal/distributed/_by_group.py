@@ -11,7 +11,6 @@ import numpy as np
 
 from tailcausal._core.columns import threads
 from tailcausal._errors import InputError, InputTypeError, TailCausalError
-from tailcausal._false_discovery import adjust_pvalues
 from tailcausal._input import options as checks
 from tailcausal._input.dates import date_columns, index_dates
 from tailcausal._input.newest_first import possible_clocks
@@ -19,6 +18,7 @@ from tailcausal._input.rows import frame_like
 from tailcausal._input.sources import Frame, as_frame, find_name, is_dask_frame, pandas_index
 from tailcausal._progress import progress_bar, report, stop_when
 from tailcausal._result import Result, plain
+from tailcausal._significance import adjust_pvalues
 from tailcausal._types import TableLike
 from tailcausal.distributed._groups import column_tables, find_groups, native_tables
 

@@ -12,7 +12,7 @@ _HOMES = {
     "fit_gpd": "_gpd",
     "GPDFit": "_gpd",
     "TailModel": "_tail_model",
-    "ReturnLevel": "_tail_model",
+    "ReturnLevel": "_return_level",
 }
 
 if TYPE_CHECKING:
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from tailcausal.margins._gpd import fit_gpd as fit_gpd
     from tailcausal.margins._hill import hill as hill
     from tailcausal.margins._rank import rank as rank
+    from tailcausal.margins._return_level import ReturnLevel as ReturnLevel
     from tailcausal.margins._tail_index import tail_index_test as tail_index_test
-    from tailcausal.margins._tail_model import ReturnLevel as ReturnLevel
     from tailcausal.margins._tail_model import TailModel as TailModel
 else:
     __all__ = list(_HOMES)

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from tailcausal._core import tail_fit as core
-from tailcausal._errors import InputError
-from tailcausal._input import Inputs, float_array, options
+from tailcausal._input import Inputs, options
 from tailcausal._result import Result, Summary, show
+from tailcausal._significance import normal_critical
 from tailcausal._types import ColumnLike, Floats, TableLike
-from tailcausal.margins._tail_model import ReturnLevel
+from tailcausal.margins._return_level import ReturnLevel, read_periods
 
 
 def excess(period: Floats, scale: Floats | float, shape: Floats | float) -> Floats:
@@ -69,12 +68,7 @@ class GPDFit(Result):
         in years, use `TailModel`.
         """
         confidence_level = options.probability(confidence_level, "confidence_level")
-        periods = float_array(period, "period").copy()
-        if periods.ndim > 1 or not (np.isfinite(periods) & (periods * self.rate > 1 - 1e-12)).all():
-            raise InputError(
-                f"period must be a finite number of rows, or a list of them, no shorter than the "
-                f"{1 / self.rate:.3g} from one exceedance to the next; got {period!r:.60}."
-            )
+        periods = read_periods(period, 1 / self.rate, "rows", "exceedance")
         found = core.return_levels(
             (
                 self.scale,
@@ -85,7 +79,7 @@ class GPDFit(Result):
             self.threshold,
             (self.n_exceedances, self.n),
             periods.ravel(),
-            -NormalDist().inv_cdf((1 - confidence_level) / 2),
+            normal_critical(confidence_level),
         )
         level, low, high = found.T.reshape(3, *periods.shape, 1)
         shown: Any = periods if periods.ndim else float(periods)

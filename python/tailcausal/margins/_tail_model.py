@@ -2,58 +2,22 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from statistics import NormalDist
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from tailcausal._errors import InputError, naming
-from tailcausal._input import float_array, options, read_rows
+from tailcausal._errors import naming
+from tailcausal._input import options, read_rows
 from tailcausal._input.rows import by_partition
 from tailcausal._input.sources import is_dask_frame
 from tailcausal._progress import progress_bar
-from tailcausal._result import Result, Summary
+from tailcausal._result import Summary
+from tailcausal._significance import normal_critical
 from tailcausal._stored import Model, Stored, damaged
 from tailcausal._types import ColumnLike, Floats, Indices, TableLike
 from tailcausal.margins._fitting import fit_partitions, fit_table
 from tailcausal.margins._marginals import Marginals
-
-
-class ReturnLevel(Result):
-    """The level that events pass once per period, on average, with its confidence limits.
-
-    Attributes
-    ----------
-    names : tuple
-        The columns.
-    period : float or numpy.ndarray
-    unit : {"rows", "years"}
-    level, low, high : numpy.ndarray
-        One value per column or, for several periods, a row of them per period.
-    confidence_level : float
-    """
-
-    names: tuple[Any, ...]
-    period: float | Floats
-    unit: str
-    level: Floats
-    low: Floats
-    high: Floats
-    confidence_level: float
-
-    def _records(self) -> dict[str, list[Any]]:
-        periods = np.atleast_1d(self.period)
-        figures = {name: getattr(self, name).ravel().tolist() for name in ("level", "low", "high")}
-        return {
-            "column": list(self.names) * len(periods),
-            "period": periods.repeat(len(self.names)).tolist(),
-            **figures,
-        }
-
-    def _summary(self) -> Summary:
-        percent = f"{self.confidence_level * 100:g}"
-        headline = f"Levels passed once per period (in {self.unit}), with {percent}% limits."
-        return Summary(headline, table=self._records())
+from tailcausal.margins._return_level import ReturnLevel, read_periods
 
 
 class TailModel(Model):
@@ -216,15 +180,8 @@ class TailModel(Model):
         confidence_level : float
         """
         confidence_level = options.probability(confidence_level, "confidence_level")
-        periods = float_array(period, "period").copy()
-        shortest = float(self._event_period.max())
-        if periods.ndim > 1 or not (np.isfinite(periods) & (periods >= shortest)).all():
-            raise InputError(
-                f"period must be a finite number of {self.unit}, or a list of them, no shorter "
-                "than "
-                f"the {shortest:.3g} from one event to the next; got {period!r}."
-            )
-        critical = -NormalDist().inv_cdf((1 - confidence_level) / 2)
+        periods = read_periods(period, float(self._event_period.max()), self.unit, "event")
+        critical = normal_critical(confidence_level)
         alphas = self._event_period / periods[..., None]
         found = self._sign * self._events.core.quantiles(alphas, critical).reshape(*alphas.shape, 3)
         level, nearer, further = np.moveaxis(found, -1, 0)

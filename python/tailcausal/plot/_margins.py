@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from tailcausal._errors import InputError
 from tailcausal._input.sources import find_name
-from tailcausal.margins._tail_model import ReturnLevel, TailModel
+from tailcausal.margins._return_level import ReturnLevel
+from tailcausal.margins._tail_model import TailModel
 from tailcausal.plot import _gpd, _tail_index  # noqa: F401 (they register their figures)
 from tailcausal.plot._canvas import BLUE, GREY, draw_panels, figure_of, label, on_log_scale_if_wide
 

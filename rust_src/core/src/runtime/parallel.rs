@@ -5,6 +5,7 @@
 //! stay on the calling thread. Results and errors never depend on the number of threads.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -16,6 +17,9 @@ use crate::{Error, Result};
 
 /// Below this many nanoseconds, waking a thread costs more than it saves.
 const SMALL_WORK: usize = 300_000;
+
+/// The most consecutive items that a thread takes at once.
+const LONGEST_RUN: usize = 512;
 
 struct Pool {
     process: u32,
@@ -108,19 +112,24 @@ where
 
     let queue = Mutex::new((items.enumerate(), None::<(usize, Error)>));
     let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-    let next = || {
+    let pool = (!IN_LOOP.get()).then(helpers).flatten();
+    let threads = 1 + pool.map_or(0, rayon::ThreadPool::current_num_threads);
+    let next = |run: &mut VecDeque<(usize, I::Item)>| {
         let (items, failure) = &mut *lock();
-        if failure.is_some() {
-            None
-        } else {
-            items.next()
+        if run.is_empty() {
+            // Neighbouring items write to one page of a fresh result, which two threads would
+            // both have to clear. Runs shrink towards the end, so the threads finish together.
+            let count = (items.len() / (4 * threads)).clamp(1, LONGEST_RUN);
+            run.extend(items.take(count));
         }
+        let is_wanted = |place: usize| failure.as_ref().is_none_or(|(first, _)| place < *first);
+        run.pop_front().filter(|(place, _)| is_wanted(*place))
     };
     let drain = || {
         let state = InLoop::enter();
-        let mut position = 0;
+        let (mut position, mut run) = (0, VecDeque::new());
         let outcome = scratch().and_then(|mut space| {
-            while let Some((done, item)) = next() {
+            while let Some((done, item)) = next(&mut run) {
                 position = done;
                 if !state.nested {
                     interrupt::report(Progress { done, total });
@@ -138,7 +147,7 @@ where
         }
     };
 
-    match (!IN_LOOP.get()).then(helpers).flatten() {
+    match pool {
         Some(pool) => share(pool, total - 1, &drain),
         None => drain(),
     }

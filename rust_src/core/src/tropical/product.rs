@@ -77,7 +77,9 @@ pub(super) fn accumulate<T: Real, R: Semiring>(
         let panels = &mut buffer[..depth * padded];
         pack(panels, b, first, width);
         let panels = &*panels;
-        let block_rows = TILE_ROWS * ((1 << 18) / panels.len()).max(8);
+        // Panels that outgrow the second-level cache are fetched once for more rows.
+        let least_tiles = if size_of_val(panels) > 1 << 20 { 16 } else { 8 };
+        let block_rows = TILE_ROWS * ((1 << 18) / panels.len()).max(least_tiles);
         let blocks = out.chunks_mut(block_rows * b.columns);
         let work = a.rows.saturating_mul(size_of_val(panels)) / 400;
         let left = a.cells.chunks(block_rows * a.columns);

@@ -117,11 +117,16 @@ impl Law {
         if value >= old + tolerance {
             return value.max(new);
         }
-        // The source was hidden below the inflow, and may now show.
-        let rate = random.sample::<f64, _>(Exp1) + self.log_rate(node, old).exp();
-        let source = self.scales[node] - rate.ln() / self.alpha;
-        // A reading far below its inflow, as in a dry bed, must not swallow any amount of extra.
-        let extra = new + (-(old - new).exp_m1()).ln() - tolerance;
-        (value - old + source.max(new)).max(extra)
+        let (error, draw) = (value - old, random.sample::<f64, _>(Exp1));
+        if new < old {
+            // The source was hidden below the inflow, and may now show.
+            let rate = draw + self.log_rate(node, old).exp();
+            error + new.max(self.scales[node] - rate.ln() / self.alpha)
+        } else if error >= -tolerance {
+            error + new
+        } else {
+            // A reading far below its inflow, as in a dry bed, must not swallow any amount of extra.
+            new + error.max((-(old - new).exp_m1()).ln() - tolerance)
+        }
     }
 }

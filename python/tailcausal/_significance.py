@@ -1,8 +1,15 @@
-"""P-values adjusted for testing many things at once."""
+"""Critical values, and p-values adjusted for testing many things at once."""
+
+from statistics import NormalDist
 
 import numpy as np
 
 from tailcausal._types import Floats
+
+
+def normal_critical(confidence_level: float) -> float:
+    """Return how many standard errors the limits of a large sample span."""
+    return -NormalDist().inv_cdf((1 - confidence_level) / 2)
 
 
 def adjust_pvalues(pvalues: Floats) -> Floats:
