@@ -6,7 +6,7 @@ use rand_distr::Exp1;
 use super::rows::rows_in_block;
 use super::{Law, Rows, ZERO};
 use crate::runtime::random::{Generator, stream};
-use crate::runtime::{memory, parallel};
+use crate::runtime::{memory, parallel, simd};
 use crate::tropical::Real;
 use crate::{Result, ensure};
 
@@ -43,7 +43,10 @@ impl Law {
             let (before, space) = space.split_at_mut(width);
             let (after, logs) = space.split_at_mut(width);
             for (event, logs) in events.chunks_exact(width).zip(logs.chunks_mut(read.len())) {
-                (logs.iter_mut().zip(&read)).for_each(|(log, &node)| *log = event[node]);
+                for (log, &node) in logs.iter_mut().zip(&read) {
+                    simd::prefetch(event.as_ptr().wrapping_add(8 * width + node), 1);
+                    *log = event[node];
+                }
             }
             scale.take_logs(&mut logs[..events.len() / width * read.len()]);
             let mut random = stream(seed, block * rows);

@@ -136,9 +136,13 @@ impl Law {
 /// Labels one event of a batch. `labels` has one for [`NO_SOURCE`], and then one for each node.
 #[inline(never)]
 fn write_labels<T: Copy>(event: &mut [T], verdicts: &[i32], lane: usize, labels: &[T]) {
-    for (cell, verdicts) in event.iter_mut().zip(verdicts.as_chunks::<LANES>().0) {
-        *cell = labels[(verdicts[lane % LANES] - NO_SOURCE) as u32 as usize];
+    let label = |of: &[i32; LANES]| labels[(of[lane % LANES] - NO_SOURCE) as u32 as usize];
+    let verdicts = &verdicts.as_chunks::<LANES>().0[..event.len()];
+    let ((fours, rest), (by_fours, last)) = (event.as_chunks_mut(), verdicts.as_chunks());
+    for (cells, [a, b, c, d]) in fours.iter_mut().zip(by_fours) {
+        *cells = [label(a), label(b), label(c), label(d)];
     }
+    (rest.iter_mut().zip(last)).for_each(|(cell, of)| *cell = label(of));
 }
 
 fn likeliest(hits: &[Hit], covers: &Covers) -> i32 {

@@ -185,12 +185,13 @@ impl<'a> SourceSampler<'a> {
                 row[source - first] = value;
             }
             for covers in given.covers.blocks() {
+                // Counting the covers that the draw passes needs no branch to guess.
                 let mut left = random.random::<f64>();
-                let drawn = covers.iter().find(|cover| {
+                let passed = covers[..covers.len() - 1].iter().filter(|cover| {
                     left -= cover.probability;
-                    left < 0.0
+                    left >= 0.0
                 });
-                for &source in given.covers.sources(drawn.unwrap_or(&covers[0])) {
+                for &source in given.covers.sources(&covers[passed.count()]) {
                     row[source - first] = given.sweep.bounds[source];
                 }
             }
