@@ -10,9 +10,7 @@ pub mod model;
 pub mod recovery;
 pub mod scale;
 
-use crate::Result;
-use crate::margins::sort::{Entry, sorted_entries};
-use crate::runtime::{memory, simd};
+use crate::runtime::simd;
 use crate::tropical::Real;
 
 /// An edge, as `(source, target)`.
@@ -32,6 +30,8 @@ fn range(values: &[f64]) -> (f64, f64) {
                     high[lane] = high[lane].larger(run[lane]);
                 }
             }
+            // Seeing how the lanes end would lead the compiler to narrow vectors in the loop.
+            let (low, high) = std::hint::black_box((low, high));
             (
                 rest.iter()
                     .copied()
@@ -44,25 +44,4 @@ fn range(values: &[f64]) -> (f64, f64) {
             )
         },
     )
-}
-
-/// The values that are not missing in rising order, and an offset that was added to each.
-///
-/// The sort deals values by their bits, which is quickest when all have one exponent. The offset
-/// makes that so, at the price of the last digits.
-fn sorted_with_offset(values: &[f64]) -> Result<(Vec<Entry>, f64)> {
-    let (least, most) = range(values);
-    let offset = if least < most {
-        (2.0 * (most - least)).log2().ceil().exp2() - least
-    } else {
-        0.0
-    };
-    let shifted = memory::collect(values.iter().map(|value| value + offset))?;
-    Ok((sorted_entries(&shifted)?, offset))
-}
-
-/// The values that are not missing in rising order, to within rounding of their range.
-fn sorted(values: &[f64]) -> Result<Vec<f64>> {
-    let (entries, offset) = sorted_with_offset(values)?;
-    memory::collect(entries.iter().map(|entry| entry.value() - offset))
 }

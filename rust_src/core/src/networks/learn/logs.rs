@@ -1,7 +1,7 @@
 //! The scale of the input, and the logarithms that the learners work on.
 
 use super::order_statistics::quantile;
-use crate::columns::{common_length, count_nonfinite};
+use crate::columns::common_length;
 use crate::margins::sort::{key, value_of};
 use crate::networks::range;
 use crate::networks::scale::Scale;
@@ -79,12 +79,7 @@ fn fill_logs(
     scale: Scale,
 ) -> std::result::Result<(f64, usize), &'static str> {
     scale.to_logs(column, logs);
-    let (mut least, most) = range(logs);
-    let mut dry = 0;
-    if least == f64::NEG_INFINITY {
-        dry = count_nonfinite(logs).1;
-        least = least_wet(logs).smaller(most);
-    }
+    let (least, most, dry) = wet_range(logs);
     match (least, most) {
         (_, f64::NEG_INFINITY) if dry == 0 => Err("has no values. Leave it out."),
         (_, f64::NEG_INFINITY) => Err("is never positive, so it has no extremes. Leave it out."),
@@ -104,17 +99,22 @@ fn fill_logs(
     }
 }
 
-/// The least logarithm that is neither dry nor missing.
-fn least_wet(logs: &[f64]) -> f64 {
-    let wet = |log: f64| {
-        if log > f64::NEG_INFINITY {
-            log
-        } else {
-            f64::INFINITY
-        }
-    };
-    value_of(simd::vectorised(
+/// The least and the largest logarithm of a wet reading, and the number of dry ones.
+fn wet_range(logs: &[f64]) -> (f64, f64, usize) {
+    let (top, bottom) = (key(f64::INFINITY), key(f64::NEG_INFINITY));
+    let (least, most, dry) = simd::vectorised(
         #[inline(always)]
-        || (logs.iter()).fold(key(f64::INFINITY), |least, &log| least.min(key(wet(log)))),
-    ))
+        move || {
+            logs.iter()
+                .fold((top, bottom, 0), |(least, most, dry), &log| {
+                    let is_wet = log > f64::NEG_INFINITY;
+                    (
+                        least.min(if is_wet { key(log) } else { top }),
+                        most.max(if is_wet { key(log) } else { bottom }),
+                        dry + usize::from(log == f64::NEG_INFINITY),
+                    )
+                })
+        },
+    );
+    (value_of(least), value_of(most), dry)
 }

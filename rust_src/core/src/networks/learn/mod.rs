@@ -6,7 +6,7 @@ pub mod dependence;
 pub mod factors;
 mod gaps;
 pub mod logs;
-mod order_statistics;
+pub(super) mod order_statistics;
 mod parents;
 mod row_sets;
 pub mod scores;

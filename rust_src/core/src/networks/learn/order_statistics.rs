@@ -1,15 +1,17 @@
-//! Quantiles without a full sort.
+//! Quantiles without a full sort, and a sort for where many are needed.
 //!
 //! In a long column a sample brackets the wanted ranks, as in Floyd and Rivest's selection. A
 //! vector pass then leaves only the few values inside the bracket to choose from.
 
+use std::iter::repeat_n;
 use std::ops::RangeInclusive;
 
-use super::row_sets::{bits, members};
+use super::row_sets::{Cells, bits, members};
 use crate::Result;
 use crate::columns::count_nonfinite;
 use crate::margins::quantile;
-use crate::margins::sort::{key, value_of};
+use crate::margins::sort::{Entry, key, sorted_entries, value_of};
+use crate::networks::range;
 use crate::runtime::{memory, simd};
 
 /// Up to this many values, a bracket saves nothing.
@@ -53,6 +55,38 @@ pub(super) fn quantiles<const N: usize>(column: &[f64], levels: [f64; N]) -> Res
         None => Candidates::all(column.iter().copied())?,
     };
     Ok(levels.map(|level| interpolate(count, level, |rank| candidates.nth(rank))))
+}
+
+/// The values that are not missing in rising order, and an offset that was added to each.
+///
+/// The sort deals values by their bits, which is quickest when all have one exponent. The offset
+/// makes that so, at the price of the last digits.
+pub(super) fn sorted_with_offset(values: &[f64]) -> Result<(Vec<Entry>, f64)> {
+    let (least, most) = range(values);
+    let offset = if least < most {
+        (2.0 * (most - least)).log2().ceil().exp2() - least
+    } else {
+        0.0
+    };
+    let shifted = memory::collect(values.iter().map(|value| value + offset))?;
+    Ok((sorted_entries(&shifted)?, offset))
+}
+
+/// The values that are not missing in rising order, to within rounding of their range.
+pub fn sorted(values: &[f64]) -> Result<Vec<f64>> {
+    // Where one value fills the middle, as a dry river's does, only the others need sorting.
+    let sample = memory::collect(values.iter().step_by(values.len() / 32 + 1).copied())?;
+    let [common, later] = quantiles(&sample, [0.4, 0.6])?;
+    let others = (common == later).then(|| Cells::of(values, move |value| value != common));
+    let others = others.transpose()?;
+    let others = others.as_ref().map_or(values, |others| &others.values);
+    let (entries, offset) = sorted_with_offset(others)?;
+    let ties = values.len() - others.len();
+    let mut sorted = memory::with_capacity(entries.len() + ties)?;
+    sorted.extend(entries.iter().map(|entry| entry.value() - offset));
+    let place = sorted.partition_point(|&value| value < common);
+    sorted.splice(place..place, repeat_n(common, ties));
+    Ok(sorted)
 }
 
 /// Values of consecutive ranks, in no order. The least and the largest stand for their ties too.
@@ -154,6 +188,14 @@ mod tests {
                 let mut random = stream(2, index);
                 let column = Vec::from_iter((0..rows).map(|row| shape(random.random(), row)));
                 let sorted = sorted_values(&column).unwrap();
+                let rounded = super::sorted(&column).unwrap();
+                assert!(rounded.len() == sorted.len() && rounded.is_sorted());
+                assert!(
+                    rounded
+                        .iter()
+                        .zip(&sorted)
+                        .all(|(a, b)| (a - b).abs() < 1e-10)
+                );
                 for levels in [
                     [0.0, 0.0],
                     [0.05, 0.06],

@@ -1,12 +1,12 @@
 //! The weights, source scales, tail index and noise level of a known graph.
 
-use super::order_statistics::quantile;
+use super::order_statistics::{quantile, sorted};
 use super::row_sets::Cells;
 use super::scores::LOW_LEVEL;
 use crate::columns::common_length;
 use crate::margins::quantile::of_sorted;
 use crate::networks::dag::{Dag, Toward, Walk};
-use crate::networks::{Edge, range, sorted};
+use crate::networks::{Edge, range};
 use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::tropical::graph::Link;
 use crate::tropical::{Real, TOLERANCE};

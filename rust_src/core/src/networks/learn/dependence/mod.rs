@@ -12,10 +12,9 @@ mod serial;
 
 use std::hint::black_box;
 
-use super::order_statistics::interpolate;
+use super::order_statistics::{interpolate, sorted_with_offset};
 use crate::Result;
 use crate::columns::common_length;
-use crate::networks::sorted_with_offset;
 use crate::runtime::{checkpoint, memory, parallel, simd};
 use exceedances::{Exceedances, LEVELS};
 use fisher::LogFactorials;

@@ -9,7 +9,8 @@ use super::grid::Grid;
 use crate::Result;
 use crate::margins::gpd::elementary::dot;
 use crate::margins::quantile;
-use crate::networks::{range, sorted};
+use crate::networks::learn::order_statistics::sorted;
+use crate::networks::range;
 use crate::runtime::{memory, simd};
 use crate::tropical::Real;
 
