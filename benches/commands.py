@@ -125,8 +125,7 @@ TARGETS = [
     importing,
     help_text,
     *(partial(reading, rows) for rows in (10**3, 10**5, 10**7)),
-    *(partial(whole_command, name, rows) for name in COMMANDS for rows in (10**3, 10**5)),
-    partial(whole_command, "direction", 10**7),
-    *(partial(score_command, rows) for rows in (10**3, 10**6)),
+    *(partial(whole_command, name, rows) for name in COMMANDS for rows in (10**3, 10**5, 10**7)),
+    *(partial(score_command, rows) for rows in (10**3, 10**5, 10**7)),
 ]
 WORKLOADS = []

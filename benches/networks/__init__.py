@@ -143,6 +143,19 @@ def counterfactual():
     return Line("counterfactual, 10,000 draws, d = 100", ours, peers, same_law)
 
 
+def intervention():
+    network = truth(1000)
+    graph = network.to_networkx()
+
+    def cut():
+        changed = graph.copy()
+        changed.remove_edges_from(list(graph.in_edges(5)))
+        return changed
+
+    ours, peers = partial(network.intervene, {5: 1.0}), {"networkx": cut}
+    return Line("intervene, d = 1,000", ours, peers, lambda a, b: a.edges == list(b.edges))
+
+
 def exact_prediction():
     network, rows = truth(100), floods(50, 100, noise=0, missing=0.3)
     peers = {"1,000 draws a row in NumPy": partial(Network(network).predict_by_sampling, rows)}
@@ -184,6 +197,7 @@ TARGETS = [
     *(partial(closed_form, name, nodes) for name in CLOSED_FORMS for nodes in (30, 1000)),
     root_causes,
     counterfactual,
+    intervention,
     exact_prediction,
     independence,
     comparison,

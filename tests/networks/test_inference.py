@@ -104,6 +104,35 @@ def test_noise_and_gaps_have_their_stated_sizes():
     assert np.nanstd(np.log(draws)) == pytest.approx(0.3, abs=0.01)
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("rows", [1, 15, 17, 2500])
+def test_closed_forms_of_a_batch_agree_with_numpy(rows, order):
+    network, _ = random_case(rows)
+    cells = np.array(network.sample(rows, rng=0), order=order)
+    for name in ("cdf", "tail_dependence_function"):
+        assert_allclose(getattr(network, name)(cells), getattr(Network(network), name)(cells), 1e-9)
+
+
+def test_no_event_stays_below_what_a_held_node_delivers():
+    network = tc.MaxLinearNetwork([[0, 0.5], [0, 0]]).intervene({0: 8.0})
+    assert_allclose(network.cdf([[8, 3.9], [8, 5], [7, 5]]), [0, np.exp(-1 / 5), 0])
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_bad_cell_deep_in_a_batch_is_refused_by_its_node(order):
+    network = tc.MaxLinearNetwork(np.zeros((3, 3)), names=list("abc"))
+    rows = np.ones((9001, 3), order=order)
+    rows[-1, 1] = -2
+    with pytest.raises(tc.TailCausalError, match="'b' has the value -2"):
+        network.explain(rows)
+
+
+def test_a_counterfactual_that_holds_nothing_is_a_conditional_draw():
+    network, event = random_case(0)
+    expected = network.sample_given(event, 50, rng=np.random.default_rng(0))
+    assert_array_equal(network.counterfactual(event, {}, 50, rng=0), expected)
+
+
 def test_the_cdf_at_its_edges():
     network = named("confluence")
     assert_array_equal(network.cdf([[0, 1, 1], [-1, 1, 1], [np.inf] * 3]), [0, 0, 1])
