@@ -2,6 +2,7 @@ import io
 import json
 import os
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -62,6 +63,30 @@ def test_a_failed_save_leaves_the_old_file_whole(content, tmp_path, monkeypatch)
     with pytest.raises(tc.TailCausalError, match="No space left"):
         model.save(tmp_path / "model")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_written_to_and_not_replaced(content, tmp_path):
+    model, pipe = loaded(content, tmp_path), tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor(1) as pool:
+        received = pool.submit(pipe.read_bytes)
+        model.save(pipe)
+    assert pipe.is_fifo()
+    assert repr(loaded(received.result(), tmp_path)) == repr(model)
+
+
+def test_a_path_must_be_a_name():
+    with pytest.raises(TypeError, match="name of a file, not BytesIO"):
+        tc.load(io.BytesIO())
+
+
+def test_an_array_header_that_numpy_would_warn_of_is_refused(tmp_path):
+    np.save(array := io.BytesIO(), np.zeros(2))
+    with zipfile.ZipFile(tmp_path / "model", "w") as archive:
+        archive.writestr("header.npy", array.getvalue().replace(b"(2,), } ", b"(2L,), }"))
+    with pytest.raises(tc.TailCausalError, match="not a whole array"):
+        tc.load(tmp_path / "model")
 
 
 def test_a_truncated_file_is_refused(content, tmp_path):

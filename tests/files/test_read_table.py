@@ -57,6 +57,11 @@ FORMS = {
     "declared separator": "sep=|\n" + written("|"),
     "group names above": "When,Facts,\n" + TEXT,
     "units below": f"{HEADER}\n,EUR,\n{BODY}",
+    "dashes for units": f"{HEADER}\n,-,\n{BODY}",
+    "markdown fence": f"```csv\n{TEXT}```\n",
+    "full stop and full width": written(
+        word=lambda row, word: {0: "Yes.", 3: "\uff39es"}.get(row, word)
+    ),
     "empty rows": f"{HEADER}\n\n{BODY[:22]},,\n   \n{BODY[22:]},,\n\n",
     "empty columns": "".join(f",{line},\n" for line in TEXT.splitlines()),
     "spaced names": TEXT.replace("date,Schäden", " date , Schäden "),
@@ -97,6 +102,10 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, form):
     assert_frame_equal(read(FORMS[form]), CLEAN)
     wanted = CLEAN.select(pl.col("Schäden").alias("SCHÄDEN"))
     assert_frame_equal(read(FORMS[form], columns=["SCHÄDEN"]), wanted)
+
+
+def test_an_amount_to_date_is_no_date(read):
+    assert read("paid_to_date\n4000\n45000\n")["paid_to_date"].to_list() == [4000, 45000]
 
 
 def test_standard_input_is_read(monkeypatch):

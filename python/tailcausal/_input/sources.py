@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,7 +88,7 @@ def is_missing(cell: Any) -> bool:
 
 
 def _loosely(name: object) -> str:
-    return " ".join(str(name).replace("_", " ").split()).casefold()
+    return " ".join(normalize("NFKC", str(name)).replace("_", " ").split()).casefold()
 
 
 def find_name(name: object, keys: list[Any]) -> int:

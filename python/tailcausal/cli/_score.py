@@ -1,6 +1,7 @@
 """Scoring a file with a saved model, a batch of rows at a time."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
@@ -19,13 +20,17 @@ def _named(scores: pl.DataFrame, ending: str) -> list[pl.Series]:
     return [cells.alias(f"{cells.name}_{ending}") for cells in scores]
 
 
+def _effects(found: Any) -> list[pl.Series]:
+    for note in found.notes:
+        warnings.warn(note, stacklevel=1)
+    return [pl.Series(name, cells) for name, cells in found._figures().items()]
+
+
 def _scorer(model: Any, quantile: float | None) -> tuple[list[str], Scorer]:
     """Return the columns that a model reads, and the function that scores them."""
     level = {} if quantile is None else {"quantile": quantile}
     if model._kind == "tail-effect":
-        return list(model.covariates), lambda rows: pl.DataFrame(
-            model.conditional(rows, **level)._records()
-        ).get_columns()
+        return list(model.covariates), lambda rows: _effects(model.conditional(rows, **level))
     names = list(map(str, model.names))
     if model._kind == "max-linear-network":
         return (

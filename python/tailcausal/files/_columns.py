@@ -25,12 +25,12 @@ def _without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
 
 
 def _as_read_aloud(word: str) -> str:
-    visible = re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", word))
-    return " ".join(visible.split()).lower()
+    visible = re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFKC", word))
+    return " ".join(visible.split()).lower().removesuffix(".")
 
 
 def _one_spelling_each(cells: pl.Series) -> pl.Series:
-    """Give words that differ only in letter case or spacing their most common spelling."""
+    """Give words that read the same their most common spelling."""
     if cells.n_unique() > 3 * MAX_LEVELS:
         return cells
     counts = cells.drop_nulls().alias("word").value_counts(name="count")
@@ -47,8 +47,8 @@ def _one_spelling_each(cells: pl.Series) -> pl.Series:
     if respelled and not set(usual) <= {"yes", "no", "y", "n"}:
         warnings.warn(
             f"in the column {cells.name!r}, {listing(respelled)} differ from other values only in "
-            "letter case or spacing, and were merged with them. To keep them apart, pass "
-            f'text=["{cells.name}"].',
+            "letter case or spacing, or by a full stop, and were merged with them. To keep them "
+            f'apart, pass text=["{cells.name}"].',
             FileNotice,
             stacklevel=2,
         )

@@ -18,6 +18,7 @@ from tailcausal.files._spellings import BLANKS, decimal_marks
 # Commas come last, because they also turn up inside numbers.
 _SEPARATORS = "\t;|,"
 _COMMENT = "# "
+_FENCE = "```"
 _BATCH_BYTES = 1 << 24
 _TYPES: dict[str, pl.DataType] = {
     r"0|-?[1-9][0-9]{0,14}": pl.Int64(),
@@ -78,7 +79,10 @@ class DelimitedSheet(Sheet):
         lines = [line for line, _ in records]
         names, start = find_layout(rows, lines, settings.header_line)
         self._skipped = lines[start] - 1 if start < len(lines) else len(head)
-        self.sample = [row for row in rows[start:] if not row[0].startswith(_COMMENT)]
+        # A table copied from Markdown ends as it starts, and polars skips only one kind of line.
+        is_fenced = any(line.startswith(_FENCE) for line in head[: self._skipped])
+        self._comment = _FENCE if is_fenced else _COMMENT
+        self.sample = [row for row in rows[start:] if not row[0].startswith(self._comment)]
         # Fields past the header's own are a sign of a stray separator, so they are no columns.
         named = max((place + 1 for place, name in enumerate(names) if name), default=width)
         self.names = names[: max(named, len(records[start - 1][1]) if start else width)]
@@ -110,7 +114,7 @@ class DelimitedSheet(Sheet):
             source,
             has_header=False,
             separator=self._separator,
-            comment_prefix=_COMMENT,
+            comment_prefix=self._comment,
             skip_lines=skip,
             schema=schema,
             truncate_ragged_lines=True,
@@ -191,7 +195,7 @@ class DelimitedSheet(Sheet):
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         body = _records(islice(self._lines(), self._skipped, None), self._separator)
-        return (row for row in body if not (row[1] and row[1][0].startswith(_COMMENT)))
+        return (row for row in body if not (row[1] and row[1][0].startswith(self._comment)))
 
     def blank_rows(self) -> list[int]:
         """With one column, a blank line is an empty cell."""

@@ -87,6 +87,11 @@ def _could_be_names(row: Row) -> bool:
     return _are_distinct(row) and all(cell.isdigit() for cell in row if is_value(cell))
 
 
+def _has_no_units(row: Row) -> bool:
+    """A row of units puts a dash under a plain number, and nothing under a date or a word."""
+    return set(row) == {"", "-"}
+
+
 def _cell_or_left(left: str, cell: str) -> str:
     """A merged cell is saved as its text followed by empty cells."""
     return cell or left
@@ -126,7 +131,7 @@ def _header_above(rows: Sequence[Row], first_data: int, body: _Body) -> Layout |
     top = end = (wordy or coded)[-1]
     while top - 1 in plain and sum(map(bool, rows[top - 1])) > 1:
         top -= 1
-    while end + 1 in plain and not body.resembles(rows[end + 1]):
+    while end + 1 in plain and (_has_no_units(rows[end + 1]) or not body.resembles(rows[end + 1])):
         end += 1
     return Layout(_stacked_names(rows[top : end + 1], body), end + 1)
 

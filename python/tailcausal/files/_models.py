@@ -3,8 +3,7 @@
 import json
 import math
 import os
-import tokenize
-import warnings
+import re
 import zipfile
 import zlib
 from importlib import import_module
@@ -26,19 +25,23 @@ _KINDS = {
     "max-linear-network": ("tailcausal.networks", "MaxLinearNetwork"),
     "tail-effect": ("tailcausal.effects", "TailEffect"),
 }
-# What zipfile, NumPy's header parser and json raise on bytes that they cannot read.
+# The header that NumPy writes for an array of numbers. Its own parser warns of some others.
+_ARRAY_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..\{'descr': '[<>|][fiub](?P<size>[1248])', "
+    rb"'fortran_order': (True|False), "
+    rb"'shape': \((?P<shape>(?:(?:0|[1-9][0-9]*)(?:, ?|(?=\)))){0,8})\), \} *\n",
+    re.DOTALL,
+)
+# What zipfile, NumPy and json raise on bytes that they cannot read.
 _UNREADABLE = (
     zipfile.BadZipFile,
     zlib.error,
-    tokenize.TokenError,
     EOFError,
     OSError,
     OverflowError,
     RuntimeError,
-    SyntaxError,
     TypeError,
     ValueError,
-    Warning,
 )
 
 
@@ -68,11 +71,12 @@ def write_model(model: Model, stream: IO[bytes]) -> None:
 
 def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
     with archive.open(member) as stream:
+        start = stream.read(10)
+        header = _ARRAY_HEADER.fullmatch(start + stream.read(int.from_bytes(start[8:], "little")))
         # NumPy allocates what an array's own header claims, so that is checked first.
-        np.lib.format.read_magic(stream)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-        size = math.prod(shape) * dtype.itemsize
-        if dtype.kind not in "fiub" or stream.tell() + size != member.file_size:
+        if header is None or member.file_size != header.end() + int(header["size"]) * math.prod(
+            map(int, header["shape"].replace(b",", b" ").split())
+        ):
             raise ValueError(f"{member.filename} is not a whole array of numbers")
         stream.seek(0)
         array: NDArray[Any] = np.lib.format.read_array(stream, allow_pickle=False)
@@ -103,8 +107,7 @@ def _read_arrays(stream: IO[bytes]) -> dict[str, NDArray[Any]]:
 def read_model(stream: IO[bytes]) -> Model:
     """Read a model from an open file."""
     try:
-        with warnings.catch_warnings(action="error"):
-            arrays = _read_arrays(stream)
+        arrays = _read_arrays(stream)
         header = json.loads(arrays.pop("header").tobytes()) if "header" in arrays else None
     except TooLargeError:
         raise
