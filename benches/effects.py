@@ -5,6 +5,7 @@ must be close. The published methods and the scoring of profiles agree to their 
 """
 
 from functools import cache, partial
+from operator import methodcaller
 
 import numpy as np
 from scipy import stats
@@ -68,9 +69,11 @@ def categorical_target():
     names = [f"region {code}" for code in range(500)]
     frame = pl.DataFrame(table).with_columns(region=pl.Series(names, dtype=pl.Enum(names))[codes])
 
+    y, d, x = peers.complete(table)
+    matrix = peers.with_indicators(x, codes)
+
     def on_a_sparse_matrix():
-        y, d, x = peers.complete(table)
-        return [tail.quantile(LEVEL) for tail in peers.tails(y, d, peers.with_indicators(x, codes))]
+        return [tail.quantile(LEVEL) for tail in peers.tails(y, d, matrix)]
 
     return Line(
         "tail_effect, n = 1,000,000, 5 covariates and one of 500 levels",
@@ -128,9 +131,8 @@ def conditional(table):
     return found.effect, found.low, found.high
 
 
-def numpy_conditional(table):
-    parts = profiled()._estimator.profile("upper")
-    x = np.column_stack([table[name] for name in COVARIATES])
+def numpy_scores(x, inner):
+    parts = profiled()._estimator.profile("upper", inner=inner)
     scores = [
         peers.profile_scores(parts, x[start : start + 4096], 1 - LEVEL, parts[-1][0])
         for start in range(0, len(x), 4096)
@@ -138,12 +140,20 @@ def numpy_conditional(table):
     return np.hstack(scores)
 
 
-def measure(name, ours, theirs):
+def numpy_conditional(table):
+    x = np.column_stack([table[name] for name in COVARIATES])
+    scores = numpy_scores(x, False)
+    if (left := np.isnan(scores[0]) & ~np.isnan(x).any(axis=1)).any():
+        scores[:, left] = numpy_scores(x[left], True)
+    return scores
+
+
+def measure(name, ours, theirs, field="value"):
     """A further measure with the fit that it needs, since the peer cannot give its interval."""
     return Workload(
         f"tail_effect and .{name}",
         study,
-        lambda table: arms(ours(fit(table)), "value"),
+        lambda table: arms(ours(fit(table)), field),
         {PIECED: partial(pieced, measure=theirs)},
         within_a_factor(3),
         sizes=(10**3, 10**5),
@@ -199,14 +209,20 @@ WORKLOADS = [
         within_a_factor(2),
         varied=("y",),
     ),
+    measure("at", lambda fit: fit.at(0.99), lambda tail: tail.quantile(0.99), "quantile"),
+    measure(
+        "between", lambda fit: fit.between(1, 0), lambda tail: tail.quantile(LEVEL), "quantile"
+    ),
+    measure("quantile_ratio", lambda fit: fit.quantile_ratio(), lambda tail: tail.quantile(LEVEL)),
     measure("layer_cost", lambda fit: fit.layer_cost(10, 40), lambda tail: tail.layer(10, 50)),
     measure(
         "expected_shortfall",
         lambda fit: fit.expected_shortfall(0.99),
         lambda tail: tail.shortfall(0.99),
     ),
-    measure(
-        "probability_ratio", lambda fit: fit.probability_ratio(15), lambda tail: tail.survival(15)
+    *(
+        measure(name, methodcaller(name, 15), lambda tail: tail.survival(15))
+        for name in ("exceedance_probability", "probability_ratio", "attributable_fraction")
     ),
     Workload(
         "tail_effect and .diagnostics",
@@ -234,7 +250,8 @@ WORKLOADS = [
         conditional,
         {"NumPy": numpy_conditional},
         close(1e-6, 1e-6),
-        sizes=(10**3, 10**5, 10**6),
+        sizes=(10**3, 10**5, 10**6, 10**7),
+        peer_rows=10**6,
     ),
     published("tiee", peers.published_tiee, 0.05, 0.995),
     published("firpo-zhang", partial(peers.firpo_zhang, resamples=200), 0.02),
@@ -268,7 +285,7 @@ WORKLOADS = [
         lambda table: tc.simulate.treatment_design("H1", len(table["n"]), rng=0).data["y"],
         {"NumPy": lambda table: peers.treatment_design(len(table["n"]))},
         lambda ours, theirs: stats.ks_2samp(ours[:5000], theirs[:5000]).pvalue > 1e-3,
-        sizes=(10**3, 10**5, 10**6),
+        sizes=(10**3, 10**5, 10**6, 10**7),
         kinds=(),
         containers=(),
     ),

@@ -1,8 +1,11 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
+import warnings
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
@@ -155,6 +158,45 @@ def test_a_saved_effect_scores_each_profile(run):
     scores = pl.read_csv(io.StringIO(run("score effect.npz table.csv --quantile 0.999")))
     expected = tc.load("effect.npz").conditional(TABLE, 0.999)
     np.testing.assert_array_equal(scores["effect"], expected.effect)
+
+
+def test_rows_that_an_effect_cannot_score_are_counted(run, tmp_path, capsys):
+    table = TABLE.with_columns(pl.col("site").replace("south", "Süd"))
+    tc.tail_effect("y", "lawyer", ["site"], data=table).save("effect.npz")
+    (tmp_path / "new.csv").write_text("site\nSu\u0308d\neast\n", "utf-8")
+    with warnings.catch_warnings(action="default"):
+        assert main(["score", "effect.npz", "new.csv", "--format", "json"]) == 0
+    printed = capsys.readouterr()
+    assert [row["effect"] is None for row in json.loads(printed.out)] == [False, True]
+    assert "No answer for 1 rows" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("failure", "code", "message"),
+    [
+        (MemoryError(), 2, "too little memory"),
+        (OSError(5, "Input/output error"), 2, "Input/output error"),
+        (KeyboardInterrupt(), 130, ""),
+    ],
+)
+def test_a_run_that_is_cut_short_ends_without_a_traceback(
+    failure, code, message, monkeypatch, capsys
+):
+    monkeypatch.setattr("tailcausal.cli._commands.run", Mock(side_effect=failure))
+    assert main(["fit", "table.csv"]) == code
+    printed = capsys.readouterr().err
+    assert message in printed
+    assert printed.count("\n") == bool(message)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe is another error there")
+def test_a_reader_that_leaves_early_ends_the_command_quietly(run, monkeypatch, capsys):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "w") as stream, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", stream)
+        assert main(["fit", "gauges.csv"]) == 141
+    assert capsys.readouterr().err == ""
 
 
 def test_an_output_file_survives_a_run_that_fails_midway(run, small_batches, tmp_path):

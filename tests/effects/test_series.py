@@ -6,6 +6,7 @@ import pytest
 from scipy import signal
 
 import tailcausal as tc
+from benches.validation.effects_dated import claims, placebo
 from benches.validation.effects_placebo import false_findings
 from tests.support import real_data
 
@@ -14,8 +15,8 @@ def river(rng, years=20):
     """Daily flows with a long memory, and a placebo that is given in half of the years."""
     dates = pd.date_range("2000-01-01", periods=365 * years)
     flow = np.exp(signal.lfilter([0.25], [1, -0.97], rng.normal(size=len(dates))))
-    placebo = rng.permutation(years)[dates.year - 2000] % 2
-    return pd.DataFrame({"flow": flow, "placebo": placebo}, dates)
+    is_given = rng.permutation(years)[dates.year - 2000] % 2
+    return pd.DataFrame({"flow": flow, "placebo": is_given}, dates)
 
 
 def effect(table, **options):
@@ -69,3 +70,31 @@ def test_independent_rows_that_are_grouped_by_a_column_are_no_series(table, colu
     assert (
         tc.tail_effect("y", "d", "x", data=pd.DataFrame(table).sort_values(column)).units == "rows"
     )
+
+
+def test_dated_claims_keep_a_narrow_interval_that_still_holds():
+    found, widths = placebo("bad years", 5, 40)
+    assert found[0].max() <= 10
+    assert widths[0] < 1.15 < 1.4 < widths[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "units"),
+    [("storms", "months"), ("rising use", "years"), ("before and after", "years")],
+)
+def test_claims_are_grouped_by_year_if_the_treatment_follows_the_calendar(kind, units):
+    table = claims(kind, 10, np.random.default_rng(0))
+    assert tc.tail_effect("y", "d", "x", data=table).units == units
+    assert tc.dose_response("y", table["d"] + table["x"], data=table).units == units
+
+
+def test_readings_with_a_step_are_grouped_by_year(table):
+    days = np.datetime64("2001-01-01") + np.arange(len(table["y"]))
+    assert tc.tail_effect("y", "d", "x", data=table, time=days).units == "years"
+
+
+def test_a_few_years_before_and_after_are_the_units_only_if_they_differ():
+    assert placebo("before and after", 5, 40)[0][0].max() <= 15
+    table = claims("independent", 5, np.random.default_rng(0))
+    is_after = table["date"] >= np.datetime64("2003-07-01")
+    assert tc.tail_effect("y", is_after, "x", data=table).units == "rows"

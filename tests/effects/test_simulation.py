@@ -35,3 +35,13 @@ def test_a_designs_rows_follow_its_true_quantiles(name):
         below = design.data["y"][rows, None] <= design.quantile(levels, treated=bool(arm))
         errors = np.average(below, 0, 1 / chance[rows]) - levels
         assert (np.abs(errors) < [0.006, 0.01, 0.002]).all()
+
+
+@pytest.mark.parametrize("name", ["H1", "H2", "H3", "L1", "L2", "L3", "G", "C5"])
+def test_a_design_draws_the_law_that_it_states(name):
+    design, levels = tc.simulate.treatment_design(name, 100_000, rng=0), np.array([0.1, 0.5, 0.99])
+    y, d = design.data["y"], design.data["d"]
+    for treated, chance in ((True, design.propensity), (False, 1 - design.propensity)):
+        is_over = y[:, None] > design.quantile(levels, treated=treated)
+        terms = ((d == treated) / chance)[:, None] * is_over
+        assert (np.abs(terms.mean(0) - (1 - levels)) < 4 * terms.std(0) / len(y) ** 0.5).all()

@@ -4,13 +4,14 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from tailcausal._types import Floats
+from tailcausal._types import Floats, Indices
 
 __all__ = [
     "Curve",
     "Fit",
     "WeightedArms",
     "Weighting",
+    "draw_design",
     "extremes_come_in_runs",
     "fit_doses",
     "fit_profile",
@@ -28,7 +29,12 @@ def window(values: Floats, centre: float) -> Floats: ...
 def fit_doses(
     study: _Study, dose: Floats, doses: Sequence[float], tail: str
 ) -> tuple[Fit, float]: ...
-def fit_profile(study: _Study, weighting: Weighting, fit: Fit, pair: _Pair) -> list[Floats]: ...
+def draw_design(
+    design: tuple[Any, ...], rows: int, seed: int
+) -> tuple[Floats, Indices, Floats, list[Floats]]: ...
+def fit_profile(
+    study: _Study, weighting: Weighting, fit: Fit, pair: _Pair, inner: bool
+) -> list[Floats]: ...
 def score_profile(
     parts: Sequence[Floats], tail: str, rows: Floats, alpha: float, critical: Sequence[float]
 ) -> Floats: ...

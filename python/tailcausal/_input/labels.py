@@ -60,9 +60,11 @@ def _factorize(value: Any, label: str) -> tuple[NDArray[Any], NDArray[Any]]:
     native = series.to_native()
     if is_instance(native, "polars", "Series") and is_categorical(native):
         polars = sys.modules["polars"]
-        distinct = native.unique().drop_nulls().cast(polars.String)
-        codes = native.cast(polars.Enum(distinct)).to_physical().cast(polars.Int32).fill_null(-1)
-        return codes.to_numpy(), distinct.to_numpy()
+        if native.dtype == polars.String:
+            native = native.cast(polars.Enum(native.unique().drop_nulls()))
+        numbers = native.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
+        codes, first_rows = columns.factorize(numbers.view(np.uint8), numbers.itemsize)
+        return codes, native.gather(first_rows).cast(polars.String).to_numpy()
     if is_instance(native, "pyarrow", "ChunkedArray") and is_categorical(native):
         encoded = native.combine_chunks().dictionary_encode()
         return encoded.indices.fill_null(-1).to_numpy(), np.asarray(encoded.dictionary)
@@ -98,4 +100,4 @@ def encode(value: Any, label: str) -> tuple[Codes, tuple[Any, ...]]:
     """Return a column's codes into its sorted levels. Missing cells and empty text get -1."""
     codes, distinct = _factorize(value, label)
     places, levels = _sorted_levels(distinct, label)
-    return np.append(places, np.int32(-1)).take(codes), tuple(levels)
+    return columns.recode(codes.astype(np.int32, copy=False), places), tuple(levels)

@@ -1,7 +1,9 @@
 """Effects for particular covariates: at a whole profile, or near one value of one covariate."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -87,13 +89,20 @@ class ConditionalEffect(Result):
 def _codes(column: Any, name: str, levels: Levels) -> Any:
     """Return a category's codes in the fit, with NaN for a level that it never saw."""
     places = {level: float(place) for place, level in enumerate(levels)}
-    if isinstance(column, str) or not hasattr(column, "__len__"):
-        if is_missing(column) or column == "":
+
+    def code(cell: Any) -> float:
+        if is_missing(cell) or cell == "":
             return places.get(None, np.nan)
-        is_whole = isinstance(column, float) and column.is_integer()
-        return places.get(str(column), places.get(str(int(column)), np.nan) if is_whole else np.nan)
+        # Systems differ in whether they write an accent as a character of its own.
+        spellings = [str(cell), normalize("NFC", str(cell)), normalize("NFD", str(cell))]
+        if isinstance(cell, float) and cell.is_integer():
+            spellings.append(str(int(cell)))
+        return next((places[text] for text in spellings if text in places), np.nan)
+
+    if isinstance(column, str) or not hasattr(column, "__len__"):
+        return code(column)
     codes, found = encode(column, f"the column {name!r}")
-    return np.array([_codes(level, name, levels) for level in (*found, None)])[codes]
+    return np.array([code(level) for level in (*found, None)])[codes]
 
 
 def _read(rows: TableLike, names: tuple[str, ...], levels: tuple[Levels | None, ...]) -> Floats:
@@ -160,11 +169,34 @@ def _gap_notes(scores: Floats, values: Floats) -> list[str]:
     return [f"No answer for {count:,} rows that {why}." for why, count in reasons.items() if count]
 
 
+def _scores(estimator: Estimator, rows: Floats, level: float) -> tuple[Floats, list[str]]:
+    """Score rows in the far tail, and those that seldom get there on lower thresholds."""
+    tail, alpha = tail_of(level), alpha_of(level)
+
+    def score(rows: Floats, *, inner: bool) -> Floats:
+        *parts, criticals = estimator.profile(tail, inner=inner)
+        with naming(estimator.covariates):
+            return core.score_profile(parts, tail, rows, alpha, criticals.tolist())
+
+    scores = score(rows, inner=False)
+    left = np.flatnonzero(np.isnan(scores[:, 0]))
+    if len(left) and len(left := left[~np.isnan(rows[left]).any(axis=1)]):
+        # Where there is no inner profile, the rows stay unanswered and a note says so.
+        with suppress(InputError):
+            scores[left] = score(rows[left], inner=True)
+    notes = _gap_notes(scores, rows)
+    if count := np.count_nonzero(~np.isnan(scores[left, 0])):
+        notes.append(
+            f"{count:,} rows seldom reach the fitted tail, so they were scored on lower thresholds."
+        )
+    return scores, notes
+
+
 def profile_effects(
     estimator: Estimator, rows: TableLike, level: float, confidence_level: float
 ) -> ConditionalEffect:
     """Score rows that give every covariate."""
-    names, tail = estimator.covariates, tail_of(level)
+    names = estimator.covariates
     if not names:
         raise InputError(
             "the effect was fitted without covariates, so it is the same for all rows."
@@ -177,9 +209,8 @@ def profile_effects(
         raise InputError(
             f"{error} To average over the other covariates, pass local=True."
         ) from None
-    matrix, (*parts, criticals) = values.reshape(-1, len(names)), estimator.profile(tail)
-    with naming(names):
-        scores = core.score_profile(parts, tail, matrix, alpha_of(level), criticals.tolist())
+    matrix = values.reshape(-1, len(names))
+    scores, notes = _scores(estimator, matrix, level)
     if values.ndim == 1 and np.isnan(scores[0, 0]) and not np.isnan(values).any():
         raise InputError(
             f"at this profile, the {level:g} quantile is not in the fitted tail of both arms. Ask "
@@ -189,7 +220,7 @@ def profile_effects(
         level,
         confidence_level,
         names,
-        tuple(_gap_notes(scores, matrix)),
+        tuple(notes),
         scores.reshape(*values.shape[:-1], len(FIELDS)),
         _likeness(rows),
         _axis(values, names, estimator.levels),

@@ -1,13 +1,18 @@
 """Results that compare two arms, with limits."""
 
-from typing import Any
+import warnings
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tailcausal._errors import InputError
 from tailcausal._result import Result, Summary, show
 from tailcausal._types import Floats
+from tailcausal.effects._estimator import CONTROL, DIFFERENCE, RATIO, TREATED, Answer
 from tailcausal.effects._levels import unwrapped
+
+if TYPE_CHECKING:
+    from tailcausal.effects._effect import TailEffect
 
 
 class Compared(Result):
@@ -143,3 +148,49 @@ class Contrast(Compared):
             f"if all {self.control!r}": self.control_value,
         }
         return Summary(f"{arms}, {sentence}.", facts, notes=notes)
+
+
+def contrast_of(
+    effect: "TailEffect",
+    measure: str,
+    at: Floats,
+    answer: Answer,
+    tail: str,
+    limit: float | None = None,
+) -> Contrast:
+    """Report a fit's answer for a measure, and say why any figure is infinite or undefined."""
+    row = RATIO if "ratio" in measure or "fraction" in measure else DIFFERENCE
+    figures, notes = answer.figures[:, [CONTROL, TREATED, row]], list(answer.notes)
+    if "fraction" in measure:
+        with np.errstate(all="ignore"):
+            figures[:, 2] = 1 - 1 / figures[:, 2]
+    if np.isinf(figures[:, :2, 0]).any():
+        problem = (
+            f"The {measure} is infinite, because a fitted tail has a shape of 1 or more, and "
+            "so no mean. Ask for a quantile, or for a layer with a limit."
+        )
+        warnings.warn(problem, stacklevel=3)
+        notes.insert(0, problem)
+    elif np.isnan(figures[:, 2, : 1 if answer.refusal else 3]).any():
+        why = "an arm's own tail fit ends before this value, or has no mean"
+        if measure == "quantile ratio":
+            why = "a ratio needs both quantiles and their limits to be positive"
+        notes.insert(0, f"Some figures are undefined: {why}.")
+    figures = figures.reshape(*at.shape, 3, 3)
+    return Contrast(
+        effect=unwrapped(figures[..., 2, 0]),
+        confidence_level=effect.confidence_level,
+        _figures=figures,
+        _refusal=answer.refusal,
+        measure=measure,
+        at=unwrapped(at),
+        treated_value=unwrapped(figures[..., TREATED, 0]),
+        control_value=unwrapped(figures[..., CONTROL, 0]),
+        limit=limit,
+        tail=tail,
+        outcome=effect.outcome,
+        treatment=effect.treatment,
+        treated=effect.treated,
+        control=effect.control,
+        notes=tuple(notes),
+    )

@@ -1,88 +1,81 @@
 """Simulated studies whose true effects are known."""
 
-from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tailcausal._errors import TooLargeError
+from tailcausal._core import effects as core
 from tailcausal._input import options
 from tailcausal._result import Result, Summary
 from tailcausal._types import Floats, Seed
 from tailcausal.effects._levels import read_levels, unwrapped
 
-_RISK = np.array([0.4, 0.3, -0.2, 0.0, 0.2])
-_SELECTION = np.array([0.8, 0.6, -0.5, 0.4, 0.0])
 _NODES = 96
+_Arm: TypeAlias = tuple[float, float, float]
+"""A factor on the scale, the family's shape parameter at x = 0, and the slope of that in x."""
 
 
-class _Law(NamedTuple):
-    """An outcome: a scale times a member of a family, whose parameter may also depend on x."""
+class _Design(NamedTuple):
+    """An outcome: its arm's factor, times a growth in x, times a member of a family."""
 
-    scale: Callable[[Floats], Any]
     family: str
-    parameter: Callable[[Floats], Any]
+    growth: str
+    control: _Arm
+    treated: _Arm
+    slopes: tuple[tuple[float, float], ...] = ()
+    """Of each normal covariate, in x and in the log odds of treatment. With none, x is uniform."""
 
-    def draw(self, x: Floats, rng: "np.random.Generator") -> Floats:
-        shape, size = self.parameter(x), len(x)
-        draws: dict[str, Callable[[], Floats]] = {
-            "student": lambda: rng.standard_t(shape, size),
-            "normal": lambda: rng.standard_normal(size),
-            "frechet": lambda: 1 / rng.weibull(shape, size),
-            "lomax": lambda: rng.pareto(shape, size),
-            "weibull": lambda: rng.weibull(shape, size),
-        }
-        outcome: Floats = self.scale(x) * draws[self.family]()
-        return outcome
-
-    def survival(self, y: Floats, x: Floats) -> Floats:
+    def survival(self, y: Floats, treated: bool) -> Floats:
+        """Return the chance of passing each y, if everyone were in one arm."""
         from scipy import special
 
-        z, shape = y / self.scale(x), self.parameter(x)
+        x, weights = _quadrature(self.slopes)
+        factor, start, slope = self.treated if treated else self.control
+        growth = {"constant": np.ones_like(x), "linear": 1 + x, "exponential": np.exp(x)}[
+            self.growth
+        ]
+        z, shape = y[..., None] / (factor * growth), start + slope * x
         positive = np.maximum(z, 1e-60)
-        survivals: dict[str, Callable[[], Floats]] = {
-            "student": lambda: special.stdtr(shape, -z),
-            "normal": lambda: special.ndtr(-z),
-            "frechet": lambda: -np.expm1(-(positive**-shape)),
-            "lomax": lambda: (1 + positive) ** -shape,
-            "weibull": lambda: np.exp(-(positive**shape)),
-        }
-        return survivals[self.family]()
+        match self.family:
+            case "student":
+                chances = special.stdtr(shape, -z)
+            case "normal":
+                chances = special.ndtr(-z)
+            case "frechet":
+                chances = -np.expm1(-(positive**-shape))
+            case "lomax":
+                chances = (1 + positive) ** -shape
+            case _:
+                chances = np.exp(-(positive**shape))
+        return np.asarray(chances @ weights / weights.sum())
 
 
-def _linear(factor: float, family: str, parameter: float = 0.0) -> _Law:
-    return _Law(lambda x: factor * (1 + x), family, lambda _: parameter)
-
-
-def _exponential(factor: float, family: str, parameter: float) -> _Law:
-    return _Law(lambda x: factor * np.exp(x), family, lambda _: parameter)
-
-
-def _shaped(factor: float, family: str, start: float, slope: float) -> _Law:
-    return _Law(lambda _: factor, family, lambda x: start + slope * x)
-
-
-# The control arm, then the treated one. A generalized Pareto variable of shape s and scale 1 is a
-# Lomax variable of index 1 / s, divided by s.
+# A generalized Pareto variable of shape s and scale 1 is a Lomax variable of index 1 / s, over s.
 _DESIGNS = {
-    "H1": (_linear(1, "student", 3), _linear(5, "student", 3)),
-    "H2": (_exponential(1, "frechet", 3), _exponential(1, "frechet", 2)),
-    "H3": (_shaped(1, "lomax", 1.75, 5), _shaped(2, "lomax", 1.75, 1)),
-    "L1": (_linear(1, "normal"), _linear(5, "normal")),
-    "L2": (_exponential(0.5, "weibull", 1), _exponential(1, "weibull", 1)),
-    "L3": (_shaped(1, "weibull", 3, 2), _shaped(2, "weibull", 2, 1)),
-    "G": (_linear(1 / 0.1, "lomax", 1 / 0.1), _linear(1 / 0.6, "lomax", 1 / 0.6)),
-    "C5": (_exponential(1 / 0.25, "lomax", 1 / 0.25), _exponential(1.5 / 0.35, "lomax", 1 / 0.35)),
+    "H1": _Design("student", "linear", (1, 3, 0), (5, 3, 0)),
+    "H2": _Design("frechet", "exponential", (1, 3, 0), (1, 2, 0)),
+    "H3": _Design("lomax", "constant", (1, 1.75, 5), (2, 1.75, 1)),
+    "L1": _Design("normal", "linear", (1, 0, 0), (5, 0, 0)),
+    "L2": _Design("weibull", "exponential", (0.5, 1, 0), (1, 1, 0)),
+    "L3": _Design("weibull", "constant", (1, 3, 2), (2, 2, 1)),
+    "G": _Design("lomax", "linear", (1 / 0.1, 1 / 0.1, 0), (1 / 0.6, 1 / 0.6, 0)),
+    "C5": _Design(
+        "lomax",
+        "exponential",
+        (1 / 0.25, 1 / 0.25, 0),
+        (1.5 / 0.35, 1 / 0.35, 0),
+        ((0.4, 0.8), (0.3, 0.6), (-0.2, -0.5), (0.0, 0.4), (0.2, 0.0)),
+    ),
 }
 
 
 @cache
-def _quadrature(*, is_normal: bool) -> tuple[Floats, Floats]:
+def _quadrature(slopes: tuple[tuple[float, float], ...]) -> tuple[Floats, Floats]:
     """Return the nodes and weights that integrate over x."""
-    if is_normal:
+    if slopes:
         nodes, weights = np.polynomial.hermite_e.hermegauss(_NODES)
-        return nodes * np.linalg.norm(_RISK), weights
+        return nodes * np.linalg.norm([on_x for on_x, _ in slopes]), weights
     nodes, weights = np.polynomial.legendre.leggauss(_NODES)
     return (nodes + 1) / 2, weights
 
@@ -106,20 +99,15 @@ class TreatmentDesign(Result):
     covariates: tuple[str, ...]
     propensity: Floats
 
-    def _survival(self, y: Floats, treated: bool) -> Floats:
-        nodes, weights = _quadrature(is_normal=self.name == "C5")
-        survivals = _DESIGNS[self.name][treated].survival(y[..., None], nodes)
-        return np.asarray(survivals @ weights / weights.sum())
-
     def quantile(self, quantile: Any, *, treated: bool) -> Any:
         """Return the true quantile, or a list of them, if everyone were treated or no one were."""
         levels = read_levels(quantile)
-        treated = options.flag(treated, "treated")
+        design, treated = _DESIGNS[self.name], options.flag(treated, "treated")
         # Bisection in asinh(y) spans every sign and size of outcome.
         low, high = np.full(levels.shape, -40.0), np.full(levels.shape, 40.0)
         for _ in range(56):
             middle = (low + high) / 2
-            is_short = self._survival(np.asarray(np.sinh(middle)), treated) > 1 - levels
+            is_short = design.survival(np.asarray(np.sinh(middle)), treated) > 1 - levels
             low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
         return unwrapped(np.asarray(np.sinh(high)))
 
@@ -175,20 +163,10 @@ def treatment_design(name: str = "H1", n: int = 1000, *, rng: Seed = None) -> Tr
     >>> list(design.data), round(design.effect(0.99), 2)
     (['y', 'd', 'x'], 4.36)
     """
-    control, treated = _DESIGNS[options.choice(name, "name", _DESIGNS)]
-    n, generator = options.whole(n, "n", 1), options.generator(rng)
-    try:
-        if name == "C5":
-            columns = generator.standard_normal((len(_RISK), n))
-            covariates = {f"x{place}": column for place, column in enumerate(columns, 1)}
-            x, propensity = _RISK @ columns, 1 / (1 + np.exp(-_SELECTION @ columns))
-        else:
-            x = generator.random(n)
-            covariates, propensity = {"x": x}, 0.25 + x * x / 2
-        arm, y = generator.random(n) < propensity, np.empty(n)
-        for law, rows in ((control, np.flatnonzero(~arm)), (treated, np.flatnonzero(arm))):
-            y[rows] = law.draw(x[rows], generator)
-    except MemoryError:
-        raise TooLargeError(f"{n:,} rows do not fit in memory. Draw fewer.") from None
-    data = {"y": y, "d": arm.astype(np.int64), **covariates}
-    return TreatmentDesign(name, data, tuple(covariates), propensity)
+    design = _DESIGNS[options.choice(name, "name", _DESIGNS)]
+    y, d, propensity, columns = core.draw_design(
+        design, options.whole(n, "n", 1), options.seed(rng)
+    )
+    names = tuple(f"x{place + 1}" for place in range(len(design.slopes))) or ("x",)
+    data = {"y": y, "d": d, **dict(zip(names, columns, strict=True))}
+    return TreatmentDesign(name, data, names, propensity)

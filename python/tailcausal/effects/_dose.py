@@ -176,7 +176,7 @@ def dose_response(
     fitted = list(dict.fromkeys([reference, *chosen.tolist()]))
     phrases = [f"{column.name} is near {each:g}" for each in fitted]
 
-    units = find_units(cohort.study, cohort.dates, (0, 0), search=clusters is None)
+    units = find_units(cohort.study, cohort.dates, (0, 0), search=clusters is None, dose=received)
     # A row can be near several doses, so even single rows link their errors as clusters do.
     single_rows = np.arange(len(received), dtype=np.int32), len(received)
     study = cohort.study._replace(clusters=units.groups or single_rows)

@@ -1,26 +1,25 @@
 """The result of `tail_effect`, and the further questions that it answers."""
 
-import warnings
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from tailcausal._errors import InputError
 from tailcausal._input import options
 from tailcausal._input.sources import is_dask_frame
-from tailcausal._result import Summary, show
-from tailcausal._stored import Model, Stored, damaged
+from tailcausal._result import Summary
+from tailcausal._stored import Model, Stored
 from tailcausal._types import Floats, TableLike
-from tailcausal.effects._arms import Arms, choose_arms
+from tailcausal.effects._arms import choose_arms
 from tailcausal.effects._conditional import local_effects, profile_effects
-from tailcausal.effects._contrast import Compared, Contrast
+from tailcausal.effects._contrast import Compared, Contrast, contrast_of
+from tailcausal.effects._description import describe
 from tailcausal.effects._diagnostics import Diagnostics, diagnose
 from tailcausal.effects._estimator import CONTROL, DIFFERENCE, RATIO, TREATED, Answer, Estimator
 from tailcausal.effects._levels import (
     TAILS,
     alpha_of,
-    in_words,
     read_level,
     read_levels,
     read_values,
@@ -28,47 +27,12 @@ from tailcausal.effects._levels import (
     unwrapped,
 )
 from tailcausal.effects._pooled import Pooled
-from tailcausal.effects._saved import Saved, store_fit
+from tailcausal.effects._saved import restore, store
+from tailcausal.effects._setting import Setting, setting_of
 from tailcausal.effects._study import dropped_notes
 
-METHODS = ("tiee-pooled", "tiee", "firpo-zhang", "causal-hill", "pickands")
-TARGETS = ("all", "treated", "control")
 Values = float | Sequence[float] | Floats
 Tail = Literal["upper", "lower"] | None
-
-
-class Setting(NamedTuple):
-    """The fields of a result that are the same at every level."""
-
-    outcome: str
-    method: str
-    target: str
-    confidence_level: float
-    n: int
-    n_treated: int
-    n_control: int
-    dropped: dict[str, int]
-    units: str
-    n_units: int
-
-
-def setting_of(estimator: Pooled) -> Setting:
-    """Describe a fit."""
-    cohort, plan, groups = estimator.cohort, estimator.plan, estimator.units.groups
-    n_control, n_treated = (estimator.weighting.arms()[arm][0] for arm in estimator.arms.pair)
-    rows = len(cohort.study.outcome)
-    return Setting(
-        outcome=cohort.outcome,
-        method=plan.method,
-        target=plan.target,
-        confidence_level=plan.confidence_level,
-        n=rows,
-        n_treated=n_treated,
-        n_control=n_control,
-        dropped=cohort.dropped,
-        units=estimator.units.kind,
-        n_units=groups[1] if groups else rows,
-    )
 
 
 class TailEffect(Compared, Model):
@@ -98,7 +62,7 @@ class TailEffect(Compared, Model):
         The complete rows: in all, and in each arm.
     dropped : dict
         For each column whose empty cells cost rows, how many it has.
-    units : {"rows", "clusters", "years", "blocks"}
+    units : {"rows", "clusters", "years", "months", "blocks"}
         What the intervals take to be independent.
     n_units : int
     notes : tuple of str
@@ -192,45 +156,6 @@ class TailEffect(Compared, Model):
         other = type(fit)(fit.cohort, arms, fit.units, fit.scores, fit.plan)
         return self._of(other, setting_of(other), np.array(self.quantile))
 
-    def _contrast(
-        self, measure: str, at: Floats, answer: Answer, tail: str, limit: float | None = None
-    ) -> Contrast:
-        row = RATIO if "ratio" in measure or "fraction" in measure else DIFFERENCE
-        figures, notes = answer.figures[:, [CONTROL, TREATED, row]], list(answer.notes)
-        if "fraction" in measure:
-            with np.errstate(all="ignore"):
-                figures[:, 2] = 1 - 1 / figures[:, 2]
-        if np.isinf(figures[:, :2, 0]).any():
-            problem = (
-                f"The {measure} is infinite, because a fitted tail has a shape of 1 or more, and "
-                "so no mean. Ask for a quantile, or for a layer with a limit."
-            )
-            warnings.warn(problem, stacklevel=3)
-            notes.insert(0, problem)
-        elif np.isnan(figures[:, 2, : 1 if answer.refusal else 3]).any():
-            why = "an arm's own tail fit ends before this value, or has no mean"
-            if measure == "quantile ratio":
-                why = "a ratio needs both quantiles and their limits to be positive"
-            notes.insert(0, f"Some figures are undefined: {why}.")
-        figures = figures.reshape(*at.shape, 3, 3)
-        return Contrast(
-            effect=unwrapped(figures[..., 2, 0]),
-            confidence_level=self.confidence_level,
-            _figures=figures,
-            _refusal=answer.refusal,
-            measure=measure,
-            at=unwrapped(at),
-            treated_value=unwrapped(figures[..., TREATED, 0]),
-            control_value=unwrapped(figures[..., CONTROL, 0]),
-            limit=limit,
-            tail=tail,
-            outcome=self.outcome,
-            treatment=self.treatment,
-            treated=self.treated,
-            control=self.control,
-            notes=tuple(notes),
-        )
-
     def _at_levels(self, kind: str, quantile: Values | None) -> tuple[Floats, Answer, str]:
         levels = read_levels(self.quantile if quantile is None else quantile)
         return levels, self._fitted().at_levels(kind, levels.ravel()), tail_of(levels.flat[0])
@@ -242,14 +167,14 @@ class TailEffect(Compared, Model):
 
     def quantile_ratio(self, quantile: Values | None = None) -> Contrast:
         """Return the treated quantile over the control quantile, by default at these levels."""
-        return self._contrast("quantile ratio", *self._at_levels("quantile", quantile))
+        return contrast_of(self, "quantile ratio", *self._at_levels("quantile", quantile))
 
     def expected_shortfall(self, quantile: Values | None = None) -> Contrast:
         """Return the effect on the mean outcome beyond a quantile, by default at these levels.
 
         It is infinite, with a warning, if a fitted tail is so heavy that it has no mean.
         """
-        return self._contrast("expected shortfall", *self._at_levels("shortfall", quantile))
+        return contrast_of(self, "expected shortfall", *self._at_levels("shortfall", quantile))
 
     def layer_cost(self, retention: Values, limit: float = np.inf) -> Contrast:
         """Return the effect on the mean of ``min(max(outcome - retention, 0), limit)``.
@@ -264,7 +189,7 @@ class TailEffect(Compared, Model):
         limit = options.positive(limit, "limit", infinite=True)
         starts = read_values(retention, "retention")
         answer = self._fitted().compare("layer", starts.ravel(), "upper", limit)
-        return self._contrast("layer cost", starts, answer, "upper", limit)
+        return contrast_of(self, "layer cost", starts, answer, "upper", limit)
 
     def exceedance_probability(self, threshold: Values, *, tail: Tail = None) -> Contrast:
         """Return the effect on the chance of passing a threshold, as a difference.
@@ -275,21 +200,21 @@ class TailEffect(Compared, Model):
         tail : {"upper", "lower"}, optional
             Whether to pass it upwards or downwards. By default, the tail of this result's level.
         """
-        return self._contrast("exceedance probability", *self._chances(threshold, tail))
+        return contrast_of(self, "exceedance probability", *self._chances(threshold, tail))
 
     def probability_ratio(self, threshold: Values, *, tail: Tail = None) -> Contrast:
         """Return how many times as likely the treatment makes it to pass a threshold.
 
         The parameters are those of `exceedance_probability`.
         """
-        return self._contrast("probability ratio", *self._chances(threshold, tail))
+        return contrast_of(self, "probability ratio", *self._chances(threshold, tail))
 
     def attributable_fraction(self, threshold: Values, *, tail: Tail = None) -> Contrast:
         """Return ``1 - 1 / probability_ratio``: the share of such cases due to the treatment.
 
         The parameters are those of `exceedance_probability`.
         """
-        return self._contrast("attributable fraction", *self._chances(threshold, tail))
+        return contrast_of(self, "attributable fraction", *self._chances(threshold, tail))
 
     def conditional(
         self, profiles: TableLike, quantile: float | None = None, *, local: bool = False
@@ -341,80 +266,11 @@ class TailEffect(Compared, Model):
         return columns | {"notes": [" ".join(self.notes)] * len(columns["n"])}
 
     def _summary(self) -> Summary:
-        arms = f"{self.treatment} {self.treated!r} in place of {self.control!r}"
-        among = "" if self.target == "all" else f" among the {self.target} rows"
-        facts: dict[str, object] = {
-            "rows": f"{self.n:,}: {self.n_treated:,} treated, {self.n_control:,} control",
-            "adjusted for": self.covariates or "nothing",
-        }
-        if self.method != METHODS[0]:
-            facts["method"] = self.method
-        notes = [*self._refusal_notes(), *self.notes]
-        if np.ndim(self.quantile):
-            table = self._columns("quantile", "effect", "low", "high")
-            table["quantile"] = [f"{level:.12g}" for level in table["quantile"]]
-            table |= {"treated": self.treated_quantile, "control": self.control_quantile}
-            headline = (
-                f"The effect of {arms} on the quantiles of {self.outcome}{among}, with "
-                f"{self.confidence_level * 100:g}% limits."
-            )
-            return Summary(headline, facts, table | {"extrapolated": self.extrapolated}, notes)
-        headline = (
-            f"At {in_words(self.quantile)}, {arms} moves {self.outcome}{among} by "
-            f"{'+' if self.effect > 0 else ''}{show(self.effect)}{self._interval_in_words()}."
-        )
-        if not self._refusal and self.low <= 0 <= self.high and self.low < self.high:
-            headline += " The data are also consistent with no effect."
-        facts = {
-            f"{self.quantile:.12g} quantile if {self.treated!r}": self.treated_quantile,
-            f"{self.quantile:.12g} quantile if {self.control!r}": self.control_quantile,
-            "extrapolated": "yes, the level is beyond the data" if self.extrapolated else "no",
-        } | facts
-        return Summary(headline, facts, notes=notes)
+        return describe(self)
 
     def _to_stored(self) -> Stored:
-        fit = store_fit(self._fitted())
-        header = self._setting._asdict() | {
-            "treatment": self.treatment,
-            "arms": [self.control, self.treated],
-            "level_notes": list(self._answer.notes),
-            "refusal": self._refusal,
-            "is_list": np.ndim(self.quantile) > 0,
-        }
-        results = {"quantile": np.ravel(self.quantile), "results": self._answer.figures}
-        return Stored(header | dict(fit.header), results | dict(fit.arrays))
+        return store(self._fitted(), self._setting, np.array(self.quantile), self._answer)
 
     @classmethod
     def _from_stored(cls, stored: Stored) -> Self:
-        dropped = Stored(stored.value("dropped", dict), {})
-        setting = Setting(
-            outcome=stored.value("outcome", str),
-            method=stored.value("method", str),
-            target=stored.value("target", str),
-            confidence_level=stored.value("confidence_level", float),
-            n=stored.value("n", int),
-            n_treated=stored.value("n_treated", int),
-            n_control=stored.value("n_control", int),
-            dropped={name: dropped.value(name, int) for name in dropped.header},
-            units=stored.value("units", str),
-            n_units=stored.value("n_units", int),
-        )
-        levels, arms = stored.array("quantile", (None,)), stored.values("arms", object)
-        is_list = stored.value("is_list", bool)
-        if not (
-            setting.method in METHODS
-            and setting.target in TARGETS
-            and 0 < setting.confidence_level < 1
-            and (len(levels) > 0 if is_list else len(levels) == 1)
-            and ((levels > 1e-12) & (levels < 1)).all()
-            and len(arms) == 2
-            and all(isinstance(arm, str | int | float) for arm in arms)
-        ):
-            raise damaged("its method, target, arms or levels are impossible")
-        answer = Answer(
-            stored.array("results", (len(levels), 4, 3), finite=False),
-            stored.values("level_notes", str),
-            stored.optional("refusal", str) or None,
-        )
-        saved = Saved(stored, Arms(stored.value("treatment", str), arms, (0, 1)), (levels, answer))
-        return cls._of(saved, setting, levels if is_list else levels.reshape(()))
+        return cls._of(*restore(stored))

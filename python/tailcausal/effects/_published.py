@@ -6,13 +6,14 @@ import numpy as np
 
 from tailcausal._core import effects as core
 from tailcausal._errors import InputError
+from tailcausal._significance import normal_critical
 from tailcausal._types import Floats
 from tailcausal.effects._arms import Arms, wording
 from tailcausal.effects._estimator import DIFFERENCE, Answer, ArmTail, without_limits
 from tailcausal.effects._levels import sign_of
 from tailcausal.effects._pooled import Plan, Pooled
 from tailcausal.effects._study import Cohort
-from tailcausal.effects._units import Units, normal_critical
+from tailcausal.effects._units import Units
 
 
 class Published(Pooled):
@@ -22,7 +23,7 @@ class Published(Pooled):
         self, cohort: Cohort, arms: Arms, units: Units, scores: Floats | None, plan: Plan
     ) -> None:
         super().__init__(cohort, arms, Units("rows"), scores, plan)
-        if units.groups is not None and plan.method in ("firpo-zhang", "causal-hill"):
+        if units.kind in ("years", "blocks") and plan.method in ("firpo-zhang", "causal-hill"):
             self.remarks = (
                 "The rows look like a series, but this method's interval takes them as "
                 "independent. The default method allows for that.",
@@ -40,7 +41,7 @@ class Published(Pooled):
         arms = self._sorted(tail)
         return [ArmTail(*arms.body(arm), np.empty((0, 5)), np.inf) for arm in self.arms.pair]
 
-    def profile(self, tail: str) -> list[Floats]:
+    def profile(self, tail: str, *, inner: bool = False) -> list[Floats]:
         self._refuse("effect at a profile")
 
     def _sorted(self, tail: str) -> core.WeightedArms:

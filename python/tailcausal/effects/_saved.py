@@ -9,9 +9,10 @@ from tailcausal._errors import InputError
 from tailcausal._stored import Stored, damaged
 from tailcausal._types import Floats
 from tailcausal.effects._arms import Arms
-from tailcausal.effects._estimator import Answer, ArmTail, Estimator, without_limits
+from tailcausal.effects._estimator import Answer, ArmTail, Estimator, profile_name, without_limits
 from tailcausal.effects._levels import TAILS
 from tailcausal.effects._pooled import cap_notes
+from tailcausal.effects._setting import METHODS, TARGETS, Setting
 from tailcausal.effects._study import Levels
 
 _GRID_CELLS = 512
@@ -26,8 +27,8 @@ _NO_ROWS = (
 )
 
 
-def store_fit(estimator: Estimator) -> Stored:
-    """Return both tails and both profiles, or for each the reason that there is none."""
+def _store_fit(estimator: Estimator) -> Stored:
+    """Return both tails and their profiles, or for each the reason that there is none."""
     absent: dict[str, str] = {}
     arrays: dict[str, Floats] = {}
     for tail in TAILS:
@@ -38,13 +39,15 @@ def store_fit(estimator: Estimator) -> Stored:
                 arrays[f"{tail}_{arm}_cap"] = np.array([fitted.cap])
         except InputError as error:
             absent[tail] = str(error)
-        try:
-            if not estimator.covariates:
-                raise InputError("the effect was fitted without covariates.")
-            for name, part in zip(_PROFILE, estimator.profile(tail), strict=True):
-                arrays[f"{tail}_profile_{name}"] = part
-        except InputError as error:
-            absent[f"{tail}_profile"] = str(error)
+        for inner in (False, True):
+            name = f"{profile_name(tail, inner)}_profile"
+            try:
+                if not estimator.covariates:
+                    raise InputError("the effect was fitted without covariates.")
+                parts = zip(_PROFILE, estimator.profile(tail, inner=inner), strict=True)
+                arrays |= {f"{name}_{part}": cells for part, cells in parts}
+            except InputError as error:
+                absent[name] = str(error)
     arrays["effective_sizes"] = np.array(estimator.effective_sizes)
     header: dict[str, Any] = {
         "covariates": list(estimator.covariates),
@@ -56,6 +59,20 @@ def store_fit(estimator: Estimator) -> Stored:
     if estimator.censored_at is not None:
         header["censored_at"] = estimator.censored_at
     return Stored(header, arrays)
+
+
+def store(estimator: Estimator, setting: Setting, levels: Floats, answer: Answer) -> Stored:
+    """Return the content of an effect's file: its results at these levels, and its fit."""
+    fit, arms = _store_fit(estimator), estimator.arms
+    header = setting._asdict() | {
+        "treatment": arms.treatment,
+        "arms": [arms.levels[arm] for arm in arms.pair],
+        "level_notes": list(answer.notes),
+        "refusal": answer.refusal,
+        "is_list": levels.ndim > 0,
+    }
+    results = {"quantile": levels.ravel(), "results": answer.figures}
+    return Stored(header | dict(fit.header), results | dict(fit.arrays))
 
 
 def _moderate(stored: Stored, name: str, shape: tuple[int | None, ...]) -> Floats:
@@ -152,10 +169,13 @@ class Saved(Estimator):
             for tail in TAILS
             if tail not in self._absent
         }
+        # The inner profiles are optional.
+        inner = (profile_name(tail, True) for tail in TAILS)
+        names = [*TAILS, *(name for name in inner if f"{name}_profile_slots" in stored.arrays)]
         self._profiles = {
-            tail: _read_profile(stored, f"{tail}_profile", self.levels)
-            for tail in TAILS
-            if f"{tail}_profile" not in self._absent
+            name: _read_profile(stored, f"{name}_profile", self.levels)
+            for name in names
+            if f"{name}_profile" not in self._absent
         }
 
     def tails(self, tail: str, cells: int | None = None) -> list[ArmTail]:
@@ -163,10 +183,11 @@ class Saved(Estimator):
             raise InputError(self._absent[tail])
         return self._tails[tail]
 
-    def profile(self, tail: str) -> list[Floats]:
-        if tail not in self._profiles:
-            raise InputError(self._absent[f"{tail}_profile"])
-        return self._profiles[tail]
+    def profile(self, tail: str, *, inner: bool = False) -> list[Floats]:
+        name = profile_name(tail, inner)
+        if name not in self._profiles:
+            raise InputError(self._absent.get(f"{name}_profile", "the file has no such profile."))
+        return self._profiles[name]
 
     def compare(self, kind: str, values: Floats, tail: str, limit: float = np.inf) -> Answer:
         arms = self.tails(tail)
@@ -183,3 +204,39 @@ class Saved(Estimator):
         if kind != "quantile" or not places.keys() >= set(levels.tolist()):
             return super().at_levels(kind, levels)
         return answer._replace(figures=answer.figures[[places[level] for level in levels.tolist()]])
+
+
+def restore(stored: Stored) -> tuple[Saved, Setting, Floats]:
+    """Return the fit, the setting and the levels of an effect's file."""
+    dropped = Stored(stored.value("dropped", dict), {})
+    setting = Setting(
+        outcome=stored.value("outcome", str),
+        method=stored.value("method", str),
+        target=stored.value("target", str),
+        confidence_level=stored.value("confidence_level", float),
+        n=stored.value("n", int),
+        n_treated=stored.value("n_treated", int),
+        n_control=stored.value("n_control", int),
+        dropped={name: dropped.value(name, int) for name in dropped.header},
+        units=stored.value("units", str),
+        n_units=stored.value("n_units", int),
+    )
+    levels, arms = stored.array("quantile", (None,)), stored.values("arms", object)
+    is_list = stored.value("is_list", bool)
+    if not (
+        setting.method in METHODS
+        and setting.target in TARGETS
+        and 0 < setting.confidence_level < 1
+        and (len(levels) > 0 if is_list else len(levels) == 1)
+        and ((levels > 1e-12) & (levels < 1)).all()
+        and len(arms) == 2
+        and all(isinstance(arm, str | int | float) for arm in arms)
+    ):
+        raise damaged("its method, target, arms or levels are impossible")
+    answer = Answer(
+        stored.array("results", (len(levels), 4, 3), finite=False),
+        stored.values("level_notes", str),
+        stored.optional("refusal", str) or None,
+    )
+    saved = Saved(stored, Arms(stored.value("treatment", str), arms, (0, 1)), (levels, answer))
+    return saved, setting, levels if is_list else levels.reshape(())

@@ -8,7 +8,7 @@ from tailcausal._input.sources import find_name
 from tailcausal._progress import progress_bar
 from tailcausal._types import ColumnLike, Seed, TableLike
 from tailcausal.effects._arms import assign_arms, read_treatment
-from tailcausal.effects._effect import METHODS, TARGETS, TailEffect, Values, setting_of
+from tailcausal.effects._effect import TailEffect, Values
 from tailcausal.effects._levels import read_levels
 from tailcausal.effects._pooled import Plan, Pooled
 from tailcausal.effects._published import Published
@@ -18,6 +18,7 @@ from tailcausal.effects._scores import (
     known_scores,
     read_scores,
 )
+from tailcausal.effects._setting import METHODS, TARGETS, setting_of
 from tailcausal.effects._study import read_cohort
 from tailcausal.effects._units import find_units
 
@@ -97,8 +98,9 @@ def tail_effect(
     weights : array_like or str, optional
         Sampling weights, not repeat counts.
     clusters : array_like, str or False, optional
-        Groups of rows that are not independent. By default, dated rows are grouped by year, and
-        rows whose extremes come in runs are grouped in blocks. False keeps single rows.
+        Groups of rows that are not independent. By default, dated rows are grouped by year (by
+        month if they are no series, and the treatment does not follow the calendar), and other rows
+        whose extremes come in runs are grouped in blocks. False keeps single rows.
     time : array_like, str or False, optional
         The rows' dates. By default, the index or the only column of dates, if there is one.
     policy_limit : float, array_like or str, optional

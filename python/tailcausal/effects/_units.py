@@ -1,14 +1,16 @@
 """Which rows count as independent, and how much wider few such units make an interval."""
 
 import math
-from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tailcausal._core import effects as core
+from tailcausal._core import ranks
 from tailcausal._errors import InputError
-from tailcausal._types import Codes, Dates
+from tailcausal._significance import normal_critical
+from tailcausal._types import Codes, Dates, Floats, Indices
 from tailcausal.effects._study import Groups, Study, without_gaps
 
 ENOUGH_CLUSTERS = 30
@@ -18,7 +20,7 @@ _FEWEST_EFFECTIVE = 3
 
 
 class Units(NamedTuple):
-    """How the rows were grouped: "rows", "clusters" (the caller's), "years" or "blocks"."""
+    """How rows are grouped: "rows", "clusters" (the caller's), "years", "months" or "blocks"."""
 
     kind: str
     groups: Groups | None = None
@@ -28,8 +30,9 @@ class Units(NamedTuple):
         """What the reader should know of it."""
         count = self.groups[1] if self.groups else 0
         undo = "For independent rows, pass clusters=False."
-        if self.kind == "years":
-            return [f"The rows are dated, so the intervals take the {count} years as units. {undo}"]
+        if self.kind in ("years", "months"):
+            periods = f"{count} {self.kind}"
+            return [f"The rows are dated, so the intervals take the {periods} as units. {undo}"]
         if self.kind == "blocks":
             return [
                 f"The outcome's extremes come in runs, so the intervals take {count} blocks of "
@@ -67,11 +70,6 @@ class Units(NamedTuple):
         return -float(stdtrit(effective - 1, (1 - confidence_level) / 2)) * math.sqrt(inflation)
 
 
-def normal_critical(confidence_level: float) -> float:
-    """Return how many standard errors the limits of a large sample span."""
-    return -NormalDist().inv_cdf((1 - confidence_level) / 2)
-
-
 def _fewest(study: Study, groups: Groups, pair: tuple[int, int]) -> int:
     """Count the groups that the less widespread of two arms has rows in."""
     arms, count = study.arms
@@ -81,39 +79,89 @@ def _fewest(study: Study, groups: Groups, pair: tuple[int, int]) -> int:
     return int(present[list(pair)].sum(axis=1).min())
 
 
-def _years(dates: Dates) -> Groups:
-    """Rows with no date form one more group."""
+def _periods(dates: Dates, unit: Literal["Y", "M"]) -> Groups:
+    """Group rows by calendar year or month. Rows with no date form one more group."""
     known = dates[~np.isnat(dates)] if np.isnat(dates).any() else dates
     if len(known) == 0:
         return np.zeros(len(dates), np.int32), 1
-    first, last = (end.astype("datetime64[Y]") for end in (known.min(), known.max()))
-    later_years = np.arange(first, last) + np.timedelta64(1, "Y")
-    starts = np.append(later_years.astype(dates.dtype), np.datetime64("NaT", "us"))
+    first, last = (end.astype(f"datetime64[{unit}]") for end in (known.min(), known.max()))
+    later = np.arange(first, last) + np.timedelta64(1, unit)
+    starts = np.append(later.astype(dates.dtype), np.datetime64("NaT", "us"))
     found = starts.searchsorted(dates, side="right").astype(np.int32)
     codes, left = without_gaps(found, len(starts) + 1)
     return codes, len(left)
+
+
+def _in_order(dates: Dates | None) -> Indices | slice:
+    """Return the rows from the earliest on, and last those with no date."""
+    if dates is None or (dates[1:] >= dates[:-1]).all():
+        return slice(None)
+    return ranks.argsort(np.where(np.isnat(dates), np.inf, dates.view(np.int64)))
+
+
+def _is_series(dates: Dates) -> bool:
+    """Whether rising dates keep to a step, as readings do and claims do not."""
+    gaps = np.diff(dates[~np.isnat(dates)]).view(np.int64)
+    return bool(2 * np.count_nonzero(gaps < 1.2 * gaps.min()) > len(gaps))
+
+
+def _high_for_its_arm(study: Study) -> Floats:
+    """Mark the outcomes over the median, less the share of them in the row's arm."""
+    arms, is_high = study.arms[0], study.outcome > np.median(study.outcome)
+    marks: Floats = is_high - (np.bincount(arms, is_high) / np.bincount(arms))[arms]
+    return marks
+
+
+def _follows(column: NDArray[Any], periods: Groups) -> bool:
+    """Whether a column's mean differs between periods, by a chi-squared test at about 1%."""
+    codes, count = periods
+    centred = column - column.mean()
+    with np.errstate(all="ignore"):
+        between = np.bincount(codes, centred) ** 2 / np.bincount(codes)
+        return not between.sum() / centred.var() <= count + 2.5 * math.sqrt(2 * count)
 
 
 def _blocks(places: Codes, count: int) -> Groups:
     return (places * (count / len(places))).astype(np.int32), count
 
 
-def find_units(study: Study, dates: Dates | None, pair: tuple[int, int], *, search: bool) -> Units:
-    """Group the rows: as the caller did, else by year, else in blocks if extremes come in runs."""
+def find_units(
+    study: Study,
+    dates: Dates | None,
+    pair: tuple[int, int],
+    *,
+    search: bool,
+    dose: Floats | None = None,
+) -> Units:
+    """Group the rows: as the caller did, else by date, else in blocks if extremes come in runs."""
     if study.clusters is not None:
         return Units("clusters", study.clusters)
     if not search:
         return Units("rows")
-    order = None
+    order = _in_order(dates)
+    in_runs = core.extremes_come_in_runs(study.outcome[order])
     if dates is not None:
-        if _fewest(study, years := _years(dates), pair) >= _FEWEST_YEARS:
+        treatments = [study.arms[0] == arm for arm in pair] if dose is None else [dose]
+        years = _periods(dates, "Y")
+        spanned = _fewest(study, years, pair)
+        if spanned >= _FEWEST_YEARS:
+            if in_runs or _is_series(dates[order]):
+                return Units("years", years)
+            # A bad year falls on both arms alike, unless the treatment follows the calendar.
+            months = _periods(dates, "M")
+            if any(_follows(each, periods) for each in treatments for periods in (years, months)):
+                return Units("years", years)
+            return Units("months", months)
+        # So few years make an interval very wide, which is right only if they would bias it.
+        is_mixed_up = (
+            spanned > 1 and not in_runs and any(_follows(each, years) for each in treatments)
+        )
+        if is_mixed_up and _follows(_high_for_its_arm(study), years):
             return Units("years", years)
-        order = np.argsort(dates, kind="stable")
-    if not core.extremes_come_in_runs(study.outcome if order is None else study.outcome[order]):
+    if not in_runs:
         return Units("rows")
     places = np.arange(len(study.outcome), dtype=np.int32)
-    if order is not None:
-        places[order] = places.copy()
+    places[order] = places.copy()
     count = max(2 * _FEWEST_BLOCKS, round(len(places) ** (1 / 3)))
     blocks = _blocks(places, count)
     while _fewest(study, blocks, pair) < _FEWEST_BLOCKS and 4 * blocks[1] < len(places):

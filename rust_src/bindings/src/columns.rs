@@ -6,7 +6,14 @@ use tailcausal_core::columns;
 use crate::arrays::{Array, Column, Matrix, Vector, matrix, table, vector};
 use crate::call::run;
 
-crate::exports!(count_nonfinite, transpose, interleave, factorize, threads);
+crate::exports!(
+    count_nonfinite,
+    transpose,
+    interleave,
+    factorize,
+    recode,
+    threads
+);
 
 #[pyfunction]
 fn threads() -> usize {
@@ -50,6 +57,16 @@ fn interleave<'py>(py: Python<'py>, columns: Vec<Column<'py>>) -> PyResult<Matri
     let cells = run(py, || columns::interleave(&columns))?;
     let rows = cells.len() / columns.len().max(1);
     matrix(py, cells, (rows, columns.len()))
+}
+
+#[pyfunction]
+fn recode<'py>(
+    py: Python<'py>,
+    codes: Array<'py, i32>,
+    places: Array<'py, i32>,
+) -> PyResult<Vector<'py, i32>> {
+    let (codes, places) = (codes.cells(), places.cells());
+    Ok(vector(py, run(py, || columns::recode(codes, places))?))
 }
 
 #[pyfunction]

@@ -121,6 +121,12 @@ pub fn factorize(bytes: &[u8], width: usize) -> Result<(Vec<i32>, Vec<i64>)> {
     }
 }
 
+/// Replaces each code by its entry in `places`, and a negative code by -1.
+pub fn recode(codes: &[i32], places: &[i32]) -> Result<Vec<i32>> {
+    let place = |&code: &i32| places.get(code as usize).copied().unwrap_or(-1);
+    memory::collect(codes.iter().map(place))
+}
+
 fn number<K: Hash + Eq>(records: impl ExactSizeIterator<Item = K>) -> Result<(Vec<i32>, Vec<i64>)> {
     let mut codes = memory::with_capacity(records.len())?;
     let mut first_rows = Vec::new();

@@ -1,6 +1,7 @@
 //! Bindings of `tailcausal_core::effects`.
 
 mod curve;
+mod designs;
 mod fit;
 mod profile;
 mod published;
@@ -8,6 +9,7 @@ mod study;
 mod weighting;
 
 crate::exports!(
+    designs::draw_design,
     fit::fit_doses,
     profile::fit_profile,
     profile::score_profile,

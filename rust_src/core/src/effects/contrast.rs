@@ -69,11 +69,13 @@ pub struct Comparison {
 fn difference_limits(other: Limits, base: Limits, correlation: f64) -> (f64, f64) {
     let joined = |a: f64, b: f64| {
         let across = (1.0 - correlation * correlation).sqrt() * b;
+        let (along, size) = (a - correlation * b, a + b);
         // An infinite margin times a zero would make it undefined.
-        if (a + b).is_infinite() {
-            a + b
+        if size.is_infinite() || size == 0.0 {
+            size
         } else {
-            (a - correlation * b).hypot(across)
+            // Scaled, so that no square overflows.
+            size.abs() * ((along / size).powi(2) + (across / size).powi(2)).sqrt()
         }
     };
     let centre = other.centre - base.centre;

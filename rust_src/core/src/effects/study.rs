@@ -114,7 +114,7 @@ impl<'a> Study<'a> {
             }
         }
         let rows = common_length(&numeric)?;
-        ensure!(self.arms.count <= 256, "a study may have up to 256 arms");
+        ensure!(self.arms.count <= 255, "a study may have up to 255 arms");
         for Groups { codes, count } in groups {
             let largest = codes.iter().fold(0, |most, &code| most.max(code as u32));
             ensure!(

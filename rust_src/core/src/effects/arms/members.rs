@@ -4,7 +4,7 @@ use crate::Result;
 use crate::effects::{Side, Study};
 use crate::margins::sort::sorted_entries;
 use crate::margins::tail::Sample;
-use crate::runtime::{checkpoint, memory};
+use crate::runtime::{checkpoint, memory, parallel, simd};
 
 /// Rows of positive weight, with rising outcomes.
 #[derive(Debug, Clone, Default)]
@@ -39,26 +39,36 @@ impl Members {
         weights: &[f64],
         sizes: impl Iterator<Item = usize>,
     ) -> Result<Vec<Self>> {
-        let entries = sorted_entries(study.outcome)?;
-        let mut arms = sizes.map(Self::with_capacity).collect::<Result<Vec<_>>>()?;
+        let code = |(&arm, &weight): (&i32, &f64)| if weight > 0.0 { arm as u8 } else { u8::MAX };
         // As bytes, the codes stay in the cache while they are read in the outcome's order.
-        let codes = memory::collect(study.arms.codes.iter().map(|&code| code as u8))?;
-        let mut fetched = [(0, 0.0); 1024];
-        for (block, entries) in entries.chunks(fetched.len()).enumerate() {
-            if block % 256 == 255 {
-                checkpoint()?;
-            }
-            // Fetching first lets the cache misses overlap.
-            for (cell, entry) in fetched.iter_mut().zip(entries) {
-                let row = entry.row as usize;
-                *cell = (usize::from(codes[row]), weights[row]);
-            }
-            for (&(arm, weight), entry) in fetched.iter().zip(entries) {
-                if weight > 0.0 {
-                    arms[arm].push(entry.value(), weight, entry.row);
+        let codes = simd::vectorised(
+            #[inline(always)]
+            || memory::collect(study.arms.codes.iter().zip(weights).map(code)),
+        )?;
+        let arms = sizes.map(|size| {
+            Ok(Self {
+                values: memory::zeros(size)?,
+                rows: memory::zeros(size)?,
+                ..Self::default()
+            })
+        });
+        let mut arms = arms.collect::<Result<Vec<_>>>()?;
+        let mut filled = vec![0; arms.len()];
+        for entries in sorted_entries(study.outcome)?.chunks(1 << 18) {
+            checkpoint()?;
+            for entry in entries {
+                let code = usize::from(codes[entry.row as usize]);
+                if let Some((arm, next)) = arms.get_mut(code).zip(filled.get_mut(code)) {
+                    (arm.values[*next], arm.rows[*next]) = (entry.value(), entry.row);
+                    *next += 1;
                 }
             }
         }
+        // In a loop of their own, the cache misses overlap.
+        parallel::for_each(arms.iter_mut(), 4 * study.rows(), |arm| {
+            arm.weights = memory::collect(arm.rows.iter().map(|&row| weights[row as usize]))?;
+            Ok(())
+        })?;
         Ok(arms)
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{BLOCK, cross};
 use crate::effects::{Covariate, Groups};
-use crate::runtime::{checkpoint, simd};
+use crate::runtime::{parallel, simd};
 use crate::{Error, Result, ensure};
 
 /// The features of one covariate.
@@ -30,7 +30,8 @@ pub struct Basis {
     /// standardised, so theirs is their variance. The intercept's is zero.
     pub penalties: Vec<f64>,
     /// Where each feature's sums of products start, and where the last end. They are with each
-    /// earlier feature and then with itself, but an indicator skips the others of its covariate.
+    /// earlier feature and then with itself. An indicator's stop short of its own covariate: it
+    /// never meets the other levels, and its square is its product with the intercept.
     pub lines: Vec<usize>,
 }
 
@@ -152,12 +153,17 @@ impl Basis {
     ) -> Result<Self> {
         let mut penalties = vec![0.0];
         let mut terms = Vec::with_capacity(covariates.len());
-        for (position, covariate) in covariates.iter().enumerate() {
-            checkpoint()?;
-            let scalings = match covariate {
+        let cells = covariates.iter().map(|covariate| match covariate {
+            Covariate::Numeric(values) => values.len(),
+            Covariate::Categorical(_) => 0,
+        });
+        let all = parallel::map(covariates.len(), cells.sum(), |position| {
+            Ok(match covariates[position] {
                 Covariate::Numeric(values) => scalings(values, weights, degree),
                 Covariate::Categorical(_) => Vec::new(),
-            };
+            })
+        })?;
+        for (position, scalings) in all.into_iter().enumerate() {
             if !scalings
                 .iter()
                 .all(|(mean, factor)| mean.is_finite() && factor.is_normal())
@@ -176,7 +182,7 @@ impl Basis {
             if let Covariate::Categorical(levels) = covariate {
                 term.columns = penalties.len()..penalties.len() + levels.count - 1;
                 penalties.extend(indicator_variances(*levels, weights));
-                lengths.extend(term.columns.clone().map(|_| term.columns.start + 1));
+                lengths.extend(term.columns.clone().map(|_| term.columns.start));
             }
         }
         let ends = lengths.iter().scan(0, |end, length| {

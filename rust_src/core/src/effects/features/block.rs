@@ -11,6 +11,9 @@ use crate::runtime::{memory, simd};
 /// The most rows in a block.
 pub const BLOCK: usize = 256;
 
+/// The dense features whose products are summed together.
+const GROUP: usize = 4;
+
 /// One value for each row of a block. Cells past the block's length mean nothing.
 pub type Lane = [f64; BLOCK];
 
@@ -148,8 +151,13 @@ impl<'a> Block<'a> {
                     let before = term.columns.start as u32 - 1;
                     let indicator = |code: i32| (before + code.max(1) as u32, f32::from(code > 0));
                     if let Some((_, cells)) = indicators.next() {
-                        self.rows
-                            .gather(positions.clone(), levels.codes, cells, indicator);
+                        simd::vectorised(
+                            #[inline(always)]
+                            || {
+                                self.rows
+                                    .gather(positions.clone(), levels.codes, cells, indicator)
+                            },
+                        );
                     }
                 }
             }
@@ -258,9 +266,44 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// Adds `N` weighted dense features, from the one at `offset` on, to the lines of the indicators.
+    fn add_to_levels<const N: usize>(
+        &self,
+        weighted: &[Aligned; GROUP],
+        offset: usize,
+        sums: &mut [f64],
+    ) {
+        if self.indicators.is_empty() {
+            return;
+        }
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                // Side by side, a row's cells are added as one vector.
+                let mut rows = [[0.0; N]; BLOCK];
+                for (row, cells) in rows.iter_mut().enumerate() {
+                    for lane in 0..N {
+                        cells[lane] = weighted[lane].0[row];
+                    }
+                }
+                for &(first, ref cells) in &self.indicators {
+                    let sums = &mut sums[self.basis.lines[first] + offset..];
+                    for (row, &(column, present)) in rows.iter().zip(&cells[..self.size()]) {
+                        simd::one_turn_at_a_time();
+                        let line = &mut sums[(column as usize - first) * first..][..N];
+                        let mut totals = [0.0; N];
+                        for lane in 0..N {
+                            totals[lane] = line[lane] + f64::from(present) * row[lane];
+                        }
+                        line.copy_from_slice(&totals);
+                    }
+                }
+            },
+        );
+    }
+
     /// Adds the weighted sums of products of features to `sums`, laid out by [`Basis::lines`].
     pub fn add_products(&self, weights: &Lane, sums: &mut [f64]) {
-        const GROUP: usize = 4;
         let (size, lines) = (self.size(), &self.basis.lines);
         let mut weighted = [const { Aligned([0.0; BLOCK]) }; GROUP];
         for (first, group) in (0..).step_by(GROUP).zip(self.dense.chunks(GROUP)) {
@@ -286,19 +329,22 @@ impl<'a> Block<'a> {
                     }
                 },
             );
+            match group.len() {
+                1 => self.add_to_levels::<1>(&weighted, first, sums),
+                2 => self.add_to_levels::<2>(&weighted, first, sums),
+                3 => self.add_to_levels::<3>(&weighted, first, sums),
+                _ => self.add_to_levels::<GROUP>(&weighted, first, sums),
+            }
         }
         for (covariate, (first, cells)) in self.indicators.iter().enumerate() {
             let sums = &mut sums[lines[*first]..];
-            for (row, &(column, present)) in cells[..size].iter().enumerate() {
-                let weight = f64::from(present) * weights[row];
-                let line = &mut sums[(column as usize - first) * (first + 1)..][..=*first];
-                for (sum, lane) in line.iter_mut().zip(&self.dense) {
-                    *sum += weight * lane.0[row];
+            for (_, others) in &self.indicators[..covariate] {
+                for ((&(column, present), other), weight) in
+                    cells[..size].iter().zip(others).zip(weights)
+                {
+                    let line = (column as usize - first) * first;
+                    sums[line + other.0 as usize] += f64::from(present * other.1) * weight;
                 }
-                for (_, other) in &self.indicators[..covariate] {
-                    line[other[row].0 as usize] += weight * f64::from(other[row].1);
-                }
-                line[*first] += weight;
             }
         }
     }

@@ -19,7 +19,8 @@ pub fn product_matrix(sums: &[f64], basis: &Basis, predictors: usize) -> Result<
     for ((first, second), sums) in pairs(predictors).zip(sums.chunks(basis.products())) {
         for (i, ends) in basis.lines.windows(2).enumerate() {
             let line = &sums[ends[0]..ends[1]];
-            for (j, &sum) in (0..line.len() - 1).chain([i]).zip(line) {
+            let square = (i >= basis.dense).then_some((i, &line[0]));
+            for (j, &sum) in line.iter().enumerate().chain(square) {
                 for (row, column) in [(i, j), (j, i)] {
                     let (row, column) = (first * width + row, second * width + column);
                     (matrix[(row, column)], matrix[(column, row)]) = (sum, sum);

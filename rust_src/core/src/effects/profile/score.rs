@@ -4,13 +4,13 @@ use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
 use super::Profile;
 use crate::effects::contrast::{Comparison, Reading};
-use crate::margins::gpd::elementary::{exp, ln_1p};
+use crate::margins::gpd::elementary::{exp_each, ln_1p};
 use crate::margins::tail::{RUNGS, Scatter};
 use crate::runtime::{memory, parallel, simd};
 use crate::{Error, Result, ensure};
 
 /// The rows that are scored together, one in each vector lane.
-const LANES: usize = 32;
+const LANES: usize = 64;
 type Lanes = [f64; LANES];
 
 /// Lanes that start on a cache line, so that no vector load straddles two.
@@ -23,11 +23,19 @@ struct Aligned(Lanes);
 fn combine(weights: &[f64], lanes: &[Lanes]) -> Lanes {
     let mut sums = [0.0; LANES];
     for (weight, lanes) in weights.iter().zip(lanes) {
+        simd::one_turn_at_a_time();
         for lane in 0..LANES {
             sums[lane] += weight * lanes[lane];
         }
     }
     sums
+}
+
+#[inline(always)]
+fn each(lanes: &mut Lanes, function: impl Fn(f64) -> f64) {
+    for lane in lanes {
+        *lane = function(*lane);
+    }
 }
 
 struct Scratch {
@@ -71,17 +79,26 @@ impl Profile<'_> {
     fn apply(&self, model: usize, alpha: f64, scratch: &mut Scratch) {
         let (width, size) = (self.width(), 2 * self.width() + 1);
         let coefficients = &self.coefficients[model * size..][..size];
-        let log_odds = combine(&coefficients[..width], &scratch.features);
-        let log_scales = combine(&coefficients[width..], &scratch.features);
+        // One function at a time over all the lanes lets their long chains of steps overlap.
+        let mut odds_against = combine(&coefficients[..width], &scratch.features);
+        each(&mut odds_against, |log_odds| -log_odds);
+        exp_each(&mut odds_against);
+        let mut scales = combine(&coefficients[width..], &scratch.features);
+        exp_each(&mut scales);
         let (threshold, shape) = (self.thresholds[model], coefficients[size - 1].exp_m1());
         // The formulas cancel at a shape of zero, and one this near it serves as well.
         let shape = shape.abs().max(1e-7).copysign(shape);
         let (rarity, inverse) = (-alpha.ln(), 1.0 / shape);
+        let mut log_periods = odds_against;
+        each(&mut log_periods, |against| rarity - ln_1p(against));
+        let mut growths = log_periods;
+        each(&mut growths, |log_period| shape * log_period);
+        exp_each(&mut growths);
         let mut slopes = [[0.0; LANES]; 3];
         for lane in 0..LANES {
-            let (against, scale) = (exp(-log_odds[lane]), exp(log_scales[lane]));
-            let log_period = rarity - ln_1p(against);
-            let growth = scale * exp(shape * log_period);
+            let (against, scale, log_period) =
+                (odds_against[lane], scales[lane], log_periods[lane]);
+            let growth = scale * growths[lane];
             let excess = (growth - scale) * inverse;
             let reaches = (log_period > 0.0) & !against.is_nan();
             let if_reached = |value: f64, otherwise: f64| if reaches { value } else { otherwise };

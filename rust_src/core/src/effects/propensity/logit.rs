@@ -5,7 +5,7 @@ use nalgebra::DVector;
 use crate::Result;
 use crate::effects::Groups;
 use crate::effects::features::{BLOCK, Block, Features, Lane, Rows, pairs, product_matrix};
-use crate::margins::gpd::elementary::{exp, ln_1p};
+use crate::margins::gpd::elementary::{exp, exp_each, ln_1p};
 use crate::margins::gpd::newton::{self, Local, Maximum};
 use crate::runtime::{memory, parallel, simd};
 
@@ -22,8 +22,13 @@ fn softmax(
 ) {
     let size = base.len().min(BLOCK);
     if let [other] = others {
-        for (row, (base, other)) in base[..size].iter_mut().zip(other.as_mut()).enumerate() {
-            let lesser = exp(-other.abs());
+        let (base, other) = (&mut base[..size], &mut other.as_mut()[..size]);
+        for (lesser, other) in base.iter_mut().zip(&*other) {
+            *lesser = -other.abs();
+        }
+        exp_each(base);
+        for (row, (base, other)) in base.iter_mut().zip(other).enumerate() {
+            let lesser = *base;
             normaliser(row, other.max(0.0), lesser);
             let likelier = 1.0 / (1.0 + lesser);
             (*base, *other) = if *other > 0.0 {
