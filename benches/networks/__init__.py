@@ -233,9 +233,10 @@ def tree_workload(method, **settings):
     )
 
 
-def learning_workloads(most_ranked, width=WIDTH, **settings):
-    """Peers that rank every column are timed up to ``most_ranked`` rows."""
-    settings["width"], edges = width, truth(width).edges
+def learning_workloads(peer_rows, width=WIDTH, **settings):
+    """Only the peer that fits a given graph is quick enough to be timed beyond ``peer_rows``."""
+    settings |= {"width": width, "peer_rows": peer_rows}
+    edges = truth(width).edges
     return [
         *(tree_workload(method, **settings) for method in ("pooled", "qtree", "correlation")),
         workload(
@@ -257,21 +258,19 @@ def learning_workloads(most_ranked, width=WIDTH, **settings):
             "MaxLinearNetwork.fit",
             lambda table: tc.MaxLinearNetwork.fit(table, edges, scale="measured").edge_weights,
             lambda table: np.exp(learning.fit(learning.logs(table), edges)[0]),
-            **settings,
+            **settings | {"peer_rows": None},
         ),
         workload(
             "MaxLinearFactorModel.fit",
             lambda table: tc.networks.MaxLinearFactorModel.fit(table, min(width, 4)).loadings,
             partial(learning.factor_loadings, count=min(width, 4)),
             close(atol=0.01),
-            peer_rows=most_ranked,
             **settings,
         ),
         workload(
             "events",
             lambda table: np.asarray(tc.networks.events(table, window=3)),
             partial(learning.events, window=3),
-            peer_rows=most_ranked,
             **settings,
         ),
     ]
