@@ -50,14 +50,24 @@ def within_a_factor(factor):
     return lambda ours, theirs: np.abs(np.log(np.divide(ours, theirs))).max() < np.log(factor)
 
 
-def tail_effect_target(n, goal):
-    table = study(n, 0)
-    x = np.column_stack([table[name] for name in COVARIATES])
+def tail_effect_target(n, studies, goal):
+    """One small study says little of so rare a level, so the medians of several must agree."""
+    tables = [study(n, seed) for seed in range(studies)]
+    each = [
+        (rows["y"], rows["d"], np.column_stack([rows[name] for name in COVARIATES]))
+        for rows in tables
+    ]
+    agree = within_a_factor(2 if n < 10**4 else 1.25)
     return Line(
-        f"tail_effect with its interval, n = {n:,}, 5 covariates ({56 * n / 1e6:g} MB)",
-        lambda: arms(tc.tail_effect(table["y"], table["d"], x, quantile=LEVEL)),
-        {PIECED: lambda: [tail.quantile(LEVEL) for tail in peers.tails(table["y"], table["d"], x)]},
-        within_a_factor(2 if n < 10**4 else 1.25),
+        f"tail_effect with its interval, n = {n:,}, 5 covariates "
+        + (f"({56 * n / 1e6:g} MB)" if studies == 1 else f"({studies} studies)"),
+        lambda: [arms(tc.tail_effect(*columns, quantile=LEVEL)) for columns in each],
+        {
+            PIECED: lambda: [
+                [tail.quantile(LEVEL) for tail in peers.tails(*columns)] for columns in each
+            ]
+        },
+        lambda ours, theirs: agree(np.median(ours, axis=0), np.median(theirs, axis=0)),
         goal,
     )
 
@@ -109,8 +119,8 @@ def fit_gpd_target():
 
 
 TARGETS = [
-    partial(tail_effect_target, 10**3, 20),
-    partial(tail_effect_target, 10**6, 2),
+    partial(tail_effect_target, 10**3, 10, 20),
+    partial(tail_effect_target, 10**6, 1, 2),
     categorical_target,
     many_levels_target,
     fit_gpd_target,
@@ -196,7 +206,8 @@ def pieced_checks(table):
     sizes = []
     for arm, (values, weights) in enumerate(peers.weighted_arms(y, d, x)):
         peers.Tail(values, weights), np.average(x[d == arm], 0, weights), x[d == arm].std(axis=0)
-        sizes.append(weights.sum() ** 2 / (weights @ weights))
+        capped = np.minimum(weights, len(y) ** 1.5 * np.log(len(y)) / 10 / len(weights))
+        sizes.append(capped.sum() ** 2 / (capped @ capped))
     return sizes
 
 

@@ -152,8 +152,7 @@ class TailEffect(Compared, Model):
     def between(self, treated: Any, control: Any) -> "TailEffect":
         """Return the effect between two other arms of the treatment, at the same levels."""
         fit = self._with_rows("another pair of arms")
-        arms = choose_arms(fit.arms.treatment, fit.arms.levels, treated, control)
-        other = type(fit)(fit.cohort, arms, fit.units, fit.scores, fit.plan)
+        other = fit.between(choose_arms(fit.arms.treatment, fit.arms.levels, treated, control))
         return self._of(other, setting_of(other), np.array(self.quantile))
 
     def _at_levels(self, kind: str, quantile: Values | None) -> tuple[Floats, Answer, str]:

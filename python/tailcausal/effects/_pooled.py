@@ -1,7 +1,7 @@
 """The default estimator: propensity weights, and five pooled tail fits in each arm."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -72,11 +72,23 @@ class Pooled(Estimator):
         study = cohort.study
         self.censored_at = None if study.limits is None else float(study.outcome.max())
         self.remarks = tuple(units.notes)
-        self.notes = tuple(check_overlap(self.cohort, arms, self.weighting))
+        self._choose(arms)
+
+    def _choose(self, arms: Arms) -> None:
+        self.arms, self.notes = arms, tuple(check_overlap(self.cohort, arms, self.weighting))
         described = self.weighting.arms()
         self.effective_sizes = described[arms.pair[0]][2], described[arms.pair[1]][2]
         self._profiles: dict[str, list[Floats]] = {}
         self._criticals: dict[str, list[float]] = {}
+
+    def between(self, arms: Arms) -> Self:
+        """Compare another pair of arms. A target that is one of the pair needs new weights."""
+        if self.plan.target != "all":
+            return type(self)(self.cohort, arms, self.units, self.scores, self.plan)
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        other._choose(arms)
+        return other
 
     def _weigh(self) -> None:
         study, (control, treated) = self.rows.study, self.arms.pair
@@ -104,11 +116,10 @@ class Pooled(Estimator):
     def fit(self, tail: str) -> core.Fit:
         """Return one tail of all the arms. The two that are compared have been fitted."""
         if tail not in self._fits:
-            fit = core.Fit(self.rows.study, self.weighting, tail, self.plan.borrow)
-            with wording(self.arms.phrases):
-                for arm in self.arms.pair:
-                    fit.describe(arm)
-            self._fits[tail] = fit
+            self._fits[tail] = core.Fit(self.rows.study, self.weighting, tail, self.plan.borrow)
+        with wording(self.arms.phrases):
+            for arm in self.arms.pair:
+                self._fits[tail].describe(arm)
         return self._fits[tail]
 
     def _critical(self, tail: str) -> list[float]:
