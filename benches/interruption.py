@@ -63,6 +63,7 @@ def large_calls() -> dict[str, Callable[[], object]]:
     return {
         "rank, 3e7 rows": partial(tc.margins.rank, x),
         "causal_direction, 3e7 rows": partial(tc.causal_direction, x, x + y),
+        "causality_test, 3e7 rows, k = 1e7": partial(tc.direction.causality_test, x, y, k=10**7),
         "tail_effect, 3e7 rows": partial(tc.tail_effect, x, y > 100, np.cos(x)),
         "TailModel.fit, 3e7 rows": partial(tc.TailModel.fit, x),
     }

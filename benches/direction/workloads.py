@@ -100,6 +100,7 @@ def ladder(n):
 
 
 TABLES = {"matrix": True, "sizes": (10**3, 10**5, 10**6)}
+LONG = {"sizes": (10**7,), "kinds": (), "containers": ()}
 
 WORKLOADS = [
     on_pair(
@@ -115,7 +116,6 @@ WORKLOADS = [
         "direction.lag_profile",
         partial(plain.lag_profile, max_lag=10),
         same_coefficients,
-        sizes=(10**3, 10**5, 10**6),
     ),
     on_pair(
         "direction.rolling_ctc",
@@ -140,7 +140,6 @@ WORKLOADS = [
         given=lambda n: {"confounders": "h"},
         label="scipy.optimize.minimize",
         varied=("x", "y"),
-        sizes=(10**3, 10**5, 10**6),
     ),
     on_pair(
         "direction.independence_test",
@@ -216,6 +215,40 @@ WORKLOADS = [
         field("statistic"),
         peer_rows=10**5,
         **TABLES,
+    ),
+    Workload(
+        "direction.ctc_matrix, 4 columns",
+        columns(4),
+        tc.direction.ctc_matrix,
+        {"NumPy": plain.matrix},
+        field("values"),
+        matrix=True,
+        **LONG,
+    ),
+    Workload(
+        "direction.causal_order, 4 columns",
+        columns(4),
+        partial(tc.direction.causal_order, tail="upper"),
+        {"NumPy": plain.causal_order},
+        same_order,
+        matrix=True,
+        **LONG,
+    ),
+    Workload(
+        "direction.screen, 2 columns",
+        columns(2),
+        tc.direction.screen,
+        {},
+        matrix=True,
+        **LONG,
+    ),
+    on_pair(
+        "direction.ctc_interval, 19 resamples",
+        lambda x, y: plain.interval(x, y, block(len(x))["block_length"], 19),
+        field("interval_asymmetry", close(atol=0.08)),
+        given=lambda n: block(n) | {"n_resamples": 19, "rng": 0},
+        peer_rows=10**6,
+        **LONG,
     ),
     rows_only(
         "direction.choose_k, 50 runs",

@@ -201,6 +201,13 @@ def test_the_adjusted_fit_is_the_maximum_that_scipy_finds():
     np.testing.assert_allclose(ours, theirs.x, atol=2e-3)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_an_adjusted_fit_that_runs_to_the_edge_is_refused(seed):
+    x, y, h = np.random.default_rng(seed).random((3, 2000))
+    with pytest.raises(tc.TailCausalError, match="has no maximum"):
+        direction.adjusted_ctc(1 - x**2, y, h)
+
+
 def test_the_adjusted_coefficient_ignores_units_and_mirrors_for_the_lower_tail():
     x, y, drivers = confounded()
     expected = direction.adjusted_ctc(x, y, drivers).asymmetry

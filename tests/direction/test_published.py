@@ -104,6 +104,22 @@ def test_hogas_p_value_is_that_of_a_simulated_brownian_bridge():
         assert self_normalised_pvalue(statistic) == pytest.approx(expected, abs=0.008)
 
 
+@pytest.mark.parametrize("gap", [None, 3, 1500])
+@pytest.mark.parametrize("growth", [1, 0.1])
+def test_hogas_test_reports_the_estimates_of_hill(gap, growth):
+    x, y = np.random.default_rng(0).pareto(2, (2, 2000))
+    x[400:] *= growth
+    y[[gap] if gap else []] = np.nan
+    test, estimates = margins.tail_index_test(x, y, k=60), [margins.hill(v, k=60) for v in (x, y)]
+    assert [test.tail_index_x, test.tail_index_y] == [each.tail_index for each in estimates]
+    assert [test.n_x, test.n_y] == [each.n for each in estimates]
+
+
+def test_hill_allows_values_whose_ratio_overflows():
+    shape = margins.hill([1e300, 1e-300, 1e-301], k=2).shape
+    assert shape == pytest.approx(301 * np.log(10))
+
+
 def test_hogas_test_refuses_a_sorted_series():
     x, y = 1 + np.random.default_rng(0).pareto(2, (2, 1000))
     with pytest.raises(tc.TailCausalError, match=r"'y' never rises.*normal"):

@@ -7,6 +7,7 @@ __all__ = [
     "TailSample",
     "adjusted_tails",
     "block_bootstrap",
+    "both_ways",
     "causal_order",
     "ctc",
     "ctc_matrix",
@@ -15,13 +16,13 @@ __all__ = [
     "linear_scm",
     "lingam",
     "ranked_tails",
-    "rises_and_falls",
     "rolling",
     "screen",
     "verdict",
     "wrong_calls",
 ]
 
+_Found: TypeAlias = tuple[float, float, int, int]
 _Settings: TypeAlias = tuple[int | None, str, str]
 
 @type_check_only
@@ -70,8 +71,8 @@ class TailSample:
     def test(self, resamples: int, seed: int, level: float) -> tuple[float, float, Floats]: ...
 
 def default_k(rows: int) -> int: ...
-def rises_and_falls(values: Floats) -> bool: ...
-def ctc(x: Floats, y: Floats, settings: _Settings) -> tuple[float, float, int, int]: ...
+def ctc(x: Floats, y: Floats, settings: _Settings) -> _Found: ...
+def both_ways(x: Floats, y: Floats, settings: _Settings) -> tuple[_Found, _Found]: ...
 def verdict(x: Floats, y: Floats, confounders: list[Floats], options: _Options) -> _Report: ...
 def screen(columns: list[Floats], options: _Options) -> dict[str, Any]: ...
 def ctc_matrix(columns: list[Floats], settings: _Settings) -> tuple[Floats, list[int], int]: ...

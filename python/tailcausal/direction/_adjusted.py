@@ -113,7 +113,8 @@ def adjusted_ctc(
     Above its threshold, each variable's distribution function F is a generalized Pareto law with
     the scale ``tau0 + tau1 @ H``, fitted by maximum likelihood on the standardised confounders H.
     Below it, F is the mid-rank over n. The coefficient from x to y is the mean of ``F(y)`` on the
-    rows with ``F(x) > 1 - k / n``.
+    rows with ``F(x) > 1 - k / n``. A tail that ends so abruptly that its shape is driven to -1 has
+    no such fit, and is refused.
 
     References
     ----------

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tailcausal._core import direction as core
+from tailcausal._core import ranks
 from tailcausal._errors import InputError, listing, naming
 from tailcausal._input import options
 from tailcausal._progress import progress_bar
@@ -126,7 +127,7 @@ def ctc_interval(
     steps = len(pair.x)
     # A sorted table has no time order, and its blocks would hold all of its extremes or none.
     if block_length is None:
-        block_length = math.isqrt(steps) if all(map(core.rises_and_falls, pair[:2])) else 1
+        block_length = math.isqrt(steps) if all(map(ranks.rises_and_falls, pair[:2])) else 1
     with naming(pair.names), progress_bar(options.flag(progress, "progress"), "resamples"):
         estimates, rows, k = core.lag_profile(pair.x, pair.y, chosen, 0)
         block_length = options.whole(block_length, "block_length", 1, steps // 2)

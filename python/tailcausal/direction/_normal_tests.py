@@ -99,14 +99,12 @@ def independence(found: Coefficient, x: str, y: str, alpha: float) -> NormalTest
     return NormalTest("independence", *figures, found.n, found.k, x, y)
 
 
-def _forward(pair: Pair, k: int | None, tail: str) -> Coefficient:
-    with naming(pair.names):
-        return Coefficient(*core.ctc(pair.x, pair.y, (checked_k(k), one_tail(tail), "average")))
+def _published(k: int | None, tail: str) -> tuple[int | None, str, str]:
+    return checked_k(k), one_tail(tail), "average"
 
 
-def confounding(both: list[Coefficient], pair: Pair, alpha: float) -> NormalTest:
-    """Test the smaller coefficient."""
-    smaller = min(both)
+def confounding(smaller: Coefficient, pair: Pair, alpha: float) -> NormalTest:
+    """Test the smaller of a pair's coefficients."""
     ctc, statistic = smaller.ctc, smaller.statistic
     pvalue = math.erfc(statistic / NULL_DEVIATION / math.sqrt(2)) / 2
     figures = (statistic, pvalue, pvalue <= alpha, alpha, ctc)
@@ -154,7 +152,9 @@ def independence_test(
     [False, True]
     """
     alpha, pair = options.probability(alpha, "alpha"), read_pair(x, y, data, scan=False)
-    return independence(_forward(pair, k, tail), pair.names[0], pair.names[1], alpha)
+    with naming(pair.names):
+        found = Coefficient(*core.ctc(pair.x, pair.y, _published(k, tail)))
+    return independence(found, pair.names[0], pair.names[1], alpha)
 
 
 def confounder_test(
@@ -200,7 +200,9 @@ def confounder_test(
     alpha = options.probability(alpha, "alpha")
     pair = read_pair(x, y, data, confounders=confounders, scan=confounders is not None)
     if pair.confounders:
-        return confounding(coefficients(tail_sample(pair, tail, k, quantile)[0]), pair, alpha)
+        sample, _ = tail_sample(pair, tail, k, quantile)
+        return confounding(min(coefficients(sample)), pair, alpha)
     options.probability(quantile, "quantile")
-    reverse = pair._replace(x=pair.y, y=pair.x, names=pair.names[::-1])
-    return confounding([_forward(each, k, tail) for each in (pair, reverse)], pair, alpha)
+    with naming(pair.names):
+        smaller = min(core.both_ways(pair.x, pair.y, _published(k, tail)))
+    return confounding(Coefficient(*smaller), pair, alpha)

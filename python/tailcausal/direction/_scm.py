@@ -84,11 +84,12 @@ def tail_indices(given: Any, names: Sequence[str]) -> list[float]:
         if set(given) != set(names):
             raise InputError(f"tail_index must have the keys {listing(names)}.")
         given = [given[name] for name in names]
-    values = list(given) if np.iterable(given) and not isinstance(given, str) else None
-    if values is not None and len(values) != len(names):
+    if isinstance(given, float | int | str) or not np.iterable(given):
+        return [options.real(given, "tail_index", _LEAST_INDEX)] * len(names)
+    values = list(given)
+    if len(values) != len(names):
         raise InputError(f"tail_index needs one value for each of {listing(names)}.")
-    each = [given] * len(names) if values is None else values
-    return [options.real(value, "tail_index", _LEAST_INDEX) for value in each]
+    return [options.real(value, "tail_index", _LEAST_INDEX) for value in values]
 
 
 def _listed(value: Any, argument: str) -> list[Any]:
@@ -126,7 +127,9 @@ def _graph(weights: Any, names: Sequence[str] | None) -> tuple[list[str], _Weigh
         nodes = [f"x{place}" for place in range(len(matrix))] if nodes is None else nodes
         if len(nodes) != len(matrix):
             raise InputError(f"names has {len(nodes)} entries, but weights has {len(matrix)} rows.")
-        edges = {(nodes[i], nodes[j]): float(matrix[i, j]) for i, j in np.argwhere(matrix)}
+        sources, targets = matrix.nonzero()
+        cells = zip(sources.tolist(), targets.tolist(), strict=True)
+        edges = {(nodes[i], nodes[j]): matrix.item(i, j) for i, j in cells}
     if not nodes or len(set(nodes)) < len(nodes):
         raise InputError("the model needs at least one node, and no two of the same name.")
     options.within_limit(len(nodes), options.MAX_VARIABLES, "nodes")

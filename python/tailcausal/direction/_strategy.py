@@ -82,10 +82,12 @@ class Strategy(Result):
 
 
 def _tail_advice(
-    pair: Pair, tail: str, k: int | None, alpha: float, cause: str | None
+    pair: Pair, rows: int, tail: str, k: int | None, alpha: float, cause: str | None
 ) -> tuple[TailIndexTest | None, str]:
-    gaps = np.isnan(pair.x) | np.isnan(pair.y)
-    series = [values[~gaps] if gaps.any() else values for values in (pair.x, pair.y)]
+    series = [pair.x, pair.y]
+    if rows < len(pair.x):
+        complete = np.flatnonzero(~(np.isnan(pair.x) | np.isnan(pair.y)))
+        series = [values[complete] for values in series]
     try:
         test = compare_tails(series, pair.names, tail, k, "self-normalised", alpha)
     except InputError as error:
@@ -153,16 +155,16 @@ def published_strategy(
     pair, seed = read_pair(x, y, data, confounders=confounders, time=time), options.seed(rng)
     bare = pair._replace(confounders=[], adjusted_for=())
     sample, _ = tail_sample(bare, tail, k, quantile)
-    confounder = confounding(coefficients(sample), bare, alpha)
+    confounder = confounding(min(coefficients(sample)), bare, alpha)
     adjusted_causality = adjusted_confounder = None
     with progress_bar(options.flag(progress, "progress"), "permutations"):
         first = causality(sample, bare, alpha, n_resamples, seed)
         if confounder.reject and pair.confounders:
             adjusted, _ = tail_sample(pair, tail, k, quantile)
             adjusted_causality = causality(adjusted, pair, alpha, n_resamples, seed)
-            adjusted_confounder = confounding(coefficients(adjusted), pair, alpha)
+            adjusted_confounder = confounding(min(coefficients(adjusted)), pair, alpha)
     last, (forward, reverse) = adjusted_causality or first, coefficients(sample)
-    tail_index, advice = _tail_advice(pair, tail, hill_k, alpha, last.leaning)
+    tail_index, advice = _tail_advice(pair, sample.rows, tail, hill_k, alpha, last.leaning)
     return Strategy(
         cause=last.leaning,
         effect=pair.names[last.statistic > 0] if last.reject else None,

@@ -1,9 +1,7 @@
 """Hill's estimator of a tail index."""
 
 import math
-from typing import Literal
-
-import numpy as np
+from typing import TYPE_CHECKING, Literal
 
 from tailcausal._core import tail_index as core
 from tailcausal._errors import naming
@@ -11,7 +9,8 @@ from tailcausal._input import Inputs, options
 from tailcausal._result import Result, Summary
 from tailcausal._types import ColumnLike, Floats, Indices, TableLike
 
-_PLOTTED = 400
+if TYPE_CHECKING:
+    from tailcausal._core.tail_index import _Estimate
 
 
 class HillEstimate(Result):
@@ -56,14 +55,17 @@ class HillEstimate(Result):
         return Summary(headline, facts)
 
 
+def as_estimate(found: "_Estimate", name: str, tail: str) -> HillEstimate:
+    """Name the figures that the core returns."""
+    shape, threshold, rows, k, ks, shapes = found
+    error = shape / math.sqrt(k)
+    return HillEstimate(shape, 1 / shape, error, threshold, rows, k, name, tail, ks, shapes)
+
+
 def estimate(values: Floats, name: str, tail: str, k: int | None) -> HillEstimate:
     """Apply Hill's estimator to a column that is already read."""
     with naming([name]):
-        k, rows, threshold, shapes = core.hill(values, tail, k)
-    shape, stride = float(shapes[k - 1]), 1 + len(shapes) // _PLOTTED
-    ks = np.arange(1, len(shapes) + 1, stride)
-    figures = (shape, 1 / shape, shape / math.sqrt(k), threshold)
-    return HillEstimate(*figures, rows, k, name, tail, ks, shapes[::stride].copy())
+        return as_estimate(core.hill(values, tail, k), name, tail)
 
 
 def hill(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tailcausal._core import tail_model
+from tailcausal._core import ranks, tail_model
 from tailcausal._input import Table, timeline
 from tailcausal._types import Dates, Floats
 
@@ -32,14 +32,6 @@ class Series(NamedTuple):
         return [given or 0] * len(self.columns)
 
 
-def _is_sorted(column: Floats) -> bool:
-    def is_monotone(values: Floats) -> bool:
-        values = values[~np.isnan(values)]
-        return bool((values[1:] >= values[:-1]).all() or (values[1:] <= values[:-1]).all())
-
-    return is_monotone(column[:: len(column) // 50 + 1]) and is_monotone(column)
-
-
 def _years_spanned(dates: Dates) -> float | None:
     """A gap of over a year is a break in the record, not time in which nothing happened."""
     gaps = np.diff(dates) / _YEAR
@@ -52,7 +44,7 @@ def as_series(table: Table, sign: float) -> Series:
     columns = [column if sign > 0 else -column for column in table.columns]
     if table.dates is None:
         # A table that is sorted by one of its columns has lost its time order.
-        return Series(columns, None, table.rows, not any(map(_is_sorted, columns)))
+        return Series(columns, None, table.rows, all(map(ranks.rises_and_falls, columns)))
     line = timeline(table.dates)
     rows = len(line.dates)
     # Where most steps are absent, the rows are a list of events or of one season each year.

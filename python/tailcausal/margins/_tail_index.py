@@ -11,12 +11,11 @@ from tailcausal._errors import naming
 from tailcausal._input import Inputs, options, timeline
 from tailcausal._result import Result, Summary
 from tailcausal._types import ColumnLike, Floats, TableLike
-from tailcausal.margins._hill import HillEstimate, estimate
+from tailcausal.margins._hill import HillEstimate, as_estimate, estimate
 
 # The share of the rows from which the estimates are followed.
 _START = 0.2
 _SINES = np.sin((np.arange(128) + 0.5) * np.pi / 256)
-_PLOTTED = 400
 
 
 class TailIndexTest(Result):
@@ -100,15 +99,15 @@ def compare_tails(
     """Run either test on two series that are already read."""
     if k is None:
         k = min(estimate(series[place], names[place], tail, None).k for place in (0, 1))
-    x, y = (estimate(series[place], names[place], tail, k) for place in (0, 1))
     if method == "normal":
+        x, y = (estimate(series[place], names[place], tail, k) for place in (0, 1))
         statistic = (x.shape - y.shape) / math.hypot(x.standard_error, y.standard_error)
         pvalue, path = math.erfc(abs(statistic) / math.sqrt(2)), None
     else:
         with naming(names):
-            statistic, path = core.compare_shapes(series[0], series[1], tail, k)
+            statistic, found, path = core.compare_shapes(series[0], series[1], tail, k)
+        x, y = (as_estimate(found[place], names[place], tail) for place in (0, 1))
         pvalue = self_normalised_pvalue(min(statistic, 1e300))
-        path = path[:: -(1 + len(path) // _PLOTTED)][::-1].copy()
     return TailIndexTest(
         statistic=statistic,
         pvalue=pvalue,
@@ -131,9 +130,12 @@ def _read(
     value: ColumnLike, argument: str, data: TableLike, time: ColumnLike
 ) -> tuple[str, Floats]:
     inputs = Inputs(data)
-    name, values, _ = inputs.numbers(value, argument)
+    name, values, _ = inputs.numbers(value, argument, scan=False)
     dates = inputs.dates(time)
-    return name, values if dates is None else timeline(dates).place(values)
+    if dates is None:
+        return name, values
+    # The kernel refuses infinity as it reads, but would name its place in time, not its row.
+    return name, timeline(dates).place(inputs.numbers(value, argument).values)
 
 
 def tail_index_test(

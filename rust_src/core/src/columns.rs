@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::runtime::{memory, parallel, simd};
+use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::{Result, ensure};
 
 /// The most rows that a kernel takes, since rows are numbered in 32 bits.
@@ -41,13 +41,10 @@ pub fn count_nonfinite(values: &[f64]) -> (usize, usize) {
 
 /// A row-major table of `width` columns, rewritten column after column as `f64`.
 pub fn transpose<T: Copy + Into<f64> + Sync>(cells: &[T], width: usize) -> Result<Vec<f64>> {
-    // A band of columns shares cache lines, and a block of its rows stays in the first-level cache.
-    // A table that fits the last-level cache is fastest read almost in order.
-    let (band_width, block_rows) = if cells.len() < 1 << 20 {
-        (128, 16)
-    } else {
-        (16, 256)
-    };
+    // A tile of rows in a band of columns stays in the first-level cache. The processor cannot
+    // follow so many columns at once, so both ends are asked for two tiles ahead.
+    const TILE: usize = 32;
+    const WIDEST_BAND: usize = 32;
     let mut columns = memory::zeros(cells.len())?;
     if cells.is_empty() {
         return Ok(columns);
@@ -57,15 +54,32 @@ pub fn transpose<T: Copy + Into<f64> + Sync>(cells: &[T], width: usize) -> Resul
         "the rows differ in length"
     );
     let rows = cells.len() / width;
+    let band_width = width.div_ceil(width.div_ceil(WIDEST_BAND));
     let bands = columns.chunks_mut(band_width * rows).enumerate();
     parallel::for_each(bands, cells.len(), |(band, columns)| {
-        for (block, cells) in cells.chunks(block_rows * width).enumerate() {
-            for (offset, column) in columns.chunks_exact_mut(rows).enumerate() {
-                for (value, row) in column[block * block_rows..]
-                    .iter_mut()
-                    .zip(cells.chunks_exact(width))
-                {
-                    *value = row[band * band_width + offset].into();
+        let (first, own) = (band * band_width, columns.len() / rows);
+        let (rows_each, length) = (TILE.div_ceil(own), (own * size_of::<T>()).div_ceil(8));
+        for (tile, start) in cells.chunks(TILE * width).zip((0..).step_by(TILE)) {
+            if start % (1 << 18) == 1 << 12 {
+                checkpoint()?;
+            }
+            let mut ahead =
+                (2 * TILE..3 * TILE).map(|row| tile.as_ptr().wrapping_add(row * width + first));
+            for (column, place) in columns.chunks_exact_mut(rows).zip(first..) {
+                for row in ahead.by_ref().take(rows_each) {
+                    simd::prefetch(row.cast(), length);
+                }
+                simd::prefetch(column.as_ptr().wrapping_add(start + 2 * TILE), TILE);
+                match column[start..].first_chunk_mut::<TILE>() {
+                    Some(whole) => {
+                        let cells = &tile[place..][..=(TILE - 1) * width];
+                        *whole = std::array::from_fn(|row| cells[row * width].into());
+                    }
+                    None => {
+                        for (value, row) in column[start..].iter_mut().zip(tile.chunks(width)) {
+                            *value = row[place].into();
+                        }
+                    }
                 }
             }
         }
@@ -148,4 +162,18 @@ fn number<K: Hash + Eq>(records: impl ExactSizeIterator<Item = K>) -> Result<(Ve
         });
     }
     Ok((codes, first_rows))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn transposing_moves_every_cell_whatever_the_shape() {
+        for (rows, width) in [(1, 1), (31, 3), (64, 32), (97, 33), (5, 200), (70, 65)] {
+            let cells: Vec<f32> = (0..rows * width).map(|cell| cell as f32).collect();
+            let expected = (0..rows * width).map(|at| (at % rows * width + at / rows) as f64);
+            assert!(transpose(&cells, width).unwrap().into_iter().eq(expected));
+        }
+    }
 }

@@ -31,22 +31,30 @@ pub fn default_k(rows: usize) -> usize {
     core::default_k(rows)
 }
 
-#[pyfunction]
-pub fn rises_and_falls(values: Column<'_>) -> bool {
-    tailcausal_core::margins::top::rises_and_falls(values.cells())
+/// The coefficient, the number of extremes used, the number of rows, and `k`.
+type Found = (f64, f64, usize, usize);
+
+fn figures(found: core::Coefficient) -> Found {
+    (found.value, found.extremes, found.rows, found.k)
 }
 
-/// Returns the coefficient, the number of extremes used, the number of rows, and `k`.
 #[pyfunction]
-pub fn ctc(
+pub fn ctc(py: Python<'_>, x: Column<'_>, y: Column<'_>, settings: Settings) -> PyResult<Found> {
+    let (x, y) = (x.cells(), y.cells());
+    run(py, || core::ctc(x, y, settings.0)).map(figures)
+}
+
+#[pyfunction]
+pub fn both_ways(
     py: Python<'_>,
     x: Column<'_>,
     y: Column<'_>,
     settings: Settings,
-) -> PyResult<(f64, f64, usize, usize)> {
+) -> PyResult<(Found, Found)> {
     let (x, y) = (x.cells(), y.cells());
-    let found = run(py, || core::ctc(x, y, settings.0))?;
-    Ok((found.value, found.extremes, found.rows, found.k))
+    Ok(run(py, || core::both_ways(x, y, settings.0))?
+        .map(figures)
+        .into())
 }
 
 #[pyfunction]

@@ -13,8 +13,8 @@ use crate::call::choose;
 
 crate::exports!(
     coefficients::default_k,
-    coefficients::rises_and_falls,
     coefficients::ctc,
+    coefficients::both_ways,
     coefficients::ctc_matrix,
     coefficients::causal_order,
     coefficients::lag_profile,

@@ -14,21 +14,30 @@ pub fn side(tail: &str) -> PyResult<Side> {
     choose(tail, &[("upper", Side::Upper), ("lower", Side::Lower)])
 }
 
+/// The shape, threshold, rows and `k`, and the two axes of the curve of estimates.
+type Estimate<'py> = (f64, f64, usize, usize, Vector<'py, i64>, Vector<'py>);
+
+fn estimate(py: Python<'_>, found: core::Hill) -> Estimate<'_> {
+    let (ks, shapes) = (vector(py, found.ks), vector(py, found.shapes));
+    (
+        found.shape,
+        found.threshold,
+        found.rows,
+        found.k,
+        ks,
+        shapes,
+    )
+}
+
 #[pyfunction]
 fn hill<'py>(
     py: Python<'py>,
     values: Column<'py>,
     tail: &str,
     k: Option<usize>,
-) -> PyResult<(usize, usize, f64, Vector<'py>)> {
+) -> PyResult<Estimate<'py>> {
     let (values, side) = (values.cells(), side(tail)?);
-    let found = run(py, || core::hill(values, side, k))?;
-    Ok((
-        found.k,
-        found.rows,
-        found.threshold,
-        vector(py, found.shapes),
-    ))
+    Ok(estimate(py, run(py, || core::hill(values, side, k))?))
 }
 
 #[pyfunction]
@@ -38,12 +47,13 @@ fn compare_shapes<'py>(
     y: Column<'py>,
     tail: &str,
     k: usize,
-) -> PyResult<(f64, Matrix<'py>)> {
+) -> PyResult<(f64, [Estimate<'py>; 2], Matrix<'py>)> {
     let (series, side) = ([x.cells(), y.cells()], side(tail)?);
     let found = run(py, || core::compare(series, side, k))?;
     let shape = (found.path.len(), 3);
     Ok((
         found.statistic,
+        found.estimates.map(|found| estimate(py, found)),
         matrix(py, found.path.into_flattened(), shape)?,
     ))
 }

@@ -7,7 +7,8 @@ use nalgebra::{DMatrix, DVector};
 
 use super::coefficient::{constant, default_k, renumbered};
 use super::moments::Standardiser;
-use super::permutation::{TailSample, distinct, level_of, published, rank_levels};
+use super::permutation::{TailSample, level_of, published, rank_levels};
+use super::row_set::RowSet;
 use super::steps::Steps;
 use super::tally::Ranks;
 use crate::margins::gpd::elementary::{add_scaled, dot};
@@ -79,7 +80,7 @@ pub fn adjust(
         .iter()
         .chain(&y.levels)
         .filter(|(_, level)| *level > threshold);
-    let chosen = distinct(extremes.map(|&(row, _)| row))?;
+    let chosen = RowSet::of(extremes.map(|&(row, _)| row), rows)?.rows()?;
     let levels = [x.levels_at(&chosen)?, y.levels_at(&chosen)?];
     Ok((TailSample::new(levels, threshold, k)?, [x.fit, y.fit]))
 }
@@ -171,7 +172,8 @@ fn exceedances(values: &[f64], side: Side, level: f64) -> Result<(f64, Vec<u32>)
     let around = [value(depth - 1), value(depth.saturating_sub(2))];
     let threshold = quantile::of_sorted(&around, position.fract());
     let above = (0..depth).filter(|&place| value(place) > threshold);
-    Ok((threshold, distinct(above.map(|place| extremes[place].row))?))
+    let rows = RowSet::of(above.map(|place| extremes[place].row), values.len())?;
+    Ok((threshold, rows.rows()?))
 }
 
 /// The parameters are the scale's coefficient on each column, and then the shape.
@@ -186,7 +188,10 @@ impl Model {
         let mut start = DVector::zeros(self.columns.len() + 1);
         (start[0], start[self.columns.len()]) = (1.0, 0.1);
         match maximise(start, 1.0, |point| self.likelihood(point)) {
-            Ok(found) if found.converged => Ok(found.point),
+            // At a shape of -1 the steps shrink against the edge, which is no maximum.
+            Ok(found) if found.converged && found.point[self.columns.len()] > -1.0 + 1e-6 => {
+                Ok(found.point)
+            }
             Ok(_) | Err(Error::Invalid(_)) => Err(Error::at(
                 "the generalized Pareto fit to the tail of {} has no maximum, as happens when the \
                  tail is short, bounded or has few distinct values. Use a smaller quantile, or \

@@ -1,10 +1,11 @@
 //! The causal tail coefficient: the mean rank of `y` on the rows where `x` is most extreme.
 
+use super::row_set::RowSet;
 use super::tally::ranks_at;
 use crate::columns::common_length;
 use crate::margins::rank::Ties;
 use crate::margins::top::{Extreme, Side, Standing, top};
-use crate::runtime::memory;
+use crate::runtime::{checkpoint, memory};
 use crate::{Error, Result};
 
 /// Which extremes count.
@@ -148,6 +149,17 @@ impl Tails {
         })
     }
 
+    /// Lists the rows that are in any of these tails, in rising order, and from then on has the
+    /// tails name each row by its place in that list.
+    pub fn pool(all: &mut [Self], rows: usize) -> Result<Vec<u32>> {
+        let pooled = RowSet::of(all.iter().flat_map(Self::rows), rows)?;
+        let place = pooled.places()?;
+        for extreme in all.iter_mut().flat_map(|tails| &mut tails.ends).flatten() {
+            extreme.row = place(extreme.row);
+        }
+        pooled.rows()
+    }
+
     /// The tails for `settings` among the rows that `keep` accepts, if these reach deep enough.
     pub fn among(
         &self,
@@ -162,6 +174,16 @@ impl Tails {
                 let start = kept.len();
                 if start >= each {
                     break;
+                }
+                // Gaps come at random, so a branch on a lone row's would be mispredicted.
+                if let [Extreme { row, .. }] = *group {
+                    let standing = Standing {
+                        beyond: start as u32,
+                        tied: 1,
+                    };
+                    kept.push(Extreme { row, standing });
+                    kept.truncate(start + usize::from(keep(row as usize)));
+                    continue;
                 }
                 kept.extend(group.iter().filter(|extreme| keep(extreme.row as usize)));
                 let standing = Standing {
@@ -212,6 +234,9 @@ impl Tails {
         let mut weights = memory::with_capacity(self.ends.iter().map(Vec::len).sum())?;
         for end in &self.ends {
             let weight = |(place, &extreme)| ties.weight(place, extreme, k / self.ends.len());
+            if end.len() > 100_000 {
+                checkpoint()?;
+            }
             weights.extend(end.iter().enumerate().map(weight));
         }
         match weights.iter().sum() {

@@ -1,57 +1,66 @@
 //! The matrix of a table with missing values, where each pair has rows of its own.
 //!
-//! Each effect is still sorted only once. Its rank among the rows that a cause has is a count of
+//! Each effect is still put in order only once. Its rank among the rows that a cause has is a count of
 //! bits: the cause's presence, listed in the effect's order.
 
 use super::coefficient::{Settings, Tails, ctc, default_k, renumbered};
 use super::matrix::Sink;
+use super::row_set::RowSet;
+use super::tally::Order;
 use crate::Result;
-use crate::columns::{common_length, count_nonfinite};
-use crate::margins::rank::Ties;
-use crate::margins::sort::{Entry, sorted_entries};
+use crate::columns::common_length;
+use crate::margins::marks::WORD;
+use crate::margins::parts;
 use crate::runtime::{checkpoint, memory, parallel, simd};
-
-/// Columns and rows are taken this many at a time, one bit each.
-const WORD: usize = u64::BITS as usize;
 
 pub(super) struct Gappy<'a> {
     columns: &'a [&'a [f64]],
     settings: Settings,
     /// Deep enough that `k` rows are nearly always left after a partner's gaps.
     tails: Vec<Tails>,
-    /// For each group of columns and each row, which of them have a value.
+    /// The rows in any of the tails, which name them by their places here.
+    extreme_rows: Vec<u32>,
+    /// For each group of [`WORD`] columns and each row, which of them have a value.
     presence: Vec<Vec<u64>>,
 }
 
 impl<'a> Gappy<'a> {
+    /// Refuses infinity.
     pub fn new(columns: &'a [&'a [f64]], settings: Settings) -> Result<Self> {
         let (rows, width) = (common_length(columns)?, columns.len());
-        let present = columns
-            .iter()
-            .map(|column| rows - count_nonfinite(column).0);
-        let sparsity = (rows / present.min().unwrap_or(0).max(1)).min(8);
+        let work = width * rows;
+        let present = parallel::map(width, work / 4, |index| RowSet::present(columns[index]))?;
+        // Half as many again as the sparsest column would leave `k` of, but at most 9 times `k`.
+        let fewest = present.iter().map(RowSet::count).min().unwrap_or(0).max(1);
         let k = settings.k.unwrap_or_else(|| default_k(rows));
+        let times = (1.5 * rows as f64 / fewest as f64).min(9.0);
         let deep = Settings {
-            k: Some(k.saturating_mul(sparsity + 1).saturating_add(40)),
+            k: Some(((times * k as f64) as usize).saturating_add(20)),
             ..settings
         };
-        let work = width * rows;
-        let tails = parallel::map(width, work, |index| {
-            Tails::find(columns[index], deep, |_| true)
+        let mut tails = parallel::map(width, work, |index| {
+            Tails::find(columns[index], deep, |_| true).map_err(renumbered(&[index]))
         })?;
         let presence = parallel::map(width.div_ceil(WORD), work, |group| {
-            let mut words: Vec<u64> = memory::zeros(rows)?;
-            for (bit, column) in columns[group * WORD..].iter().take(WORD).enumerate() {
-                checkpoint()?;
-                for (word, value) in words.iter_mut().zip(*column) {
-                    *word |= u64::from(!value.is_nan()) << bit;
-                }
-            }
-            Ok(words)
+            let mut blocks: Vec<[u64; WORD]> = parts::zeros(rows.div_ceil(WORD))?;
+            let group = present[group * WORD..].iter().take(WORD);
+            simd::vectorised(
+                #[inline(always)]
+                || {
+                    for (index, block) in blocks.iter_mut().enumerate() {
+                        for (word, column) in block.iter_mut().zip(group.clone()) {
+                            *word = column.words()[index];
+                        }
+                        transpose_bits(block);
+                    }
+                },
+            );
+            Ok(blocks.into_flattened())
         })?;
         Ok(Self {
             columns,
             settings,
+            extreme_rows: Tails::pool(&mut tails, rows)?,
             tails,
             presence,
         })
@@ -59,15 +68,15 @@ impl<'a> Gappy<'a> {
 
     pub fn effect(&self, effect: usize, sink: Sink) -> Result<()> {
         let values = self.columns[effect];
-        let entries = sorted_entries(values)?;
-        let spans = spans(&entries, values.len(), self.settings.ties.ranking())?;
+        let ties = self.settings.ties.ranking();
+        let Order { rows: order, spans } = Order::around(values, &self.extreme_rows, ties)?;
         for (group, presence) in self.presence.iter().enumerate() {
             checkpoint()?;
-            let counts = Counts::new(&entries, presence)?;
+            let counts = Counts::new(&order, presence)?;
             let causes = (group * WORD..self.columns.len()).take(WORD);
             for cause in causes.filter(|&cause| cause != effect) {
                 let before = |position: u32| counts.before(position as usize, cause % WORD);
-                let rows = before(entries.len() as u32);
+                let rows = before(order.len() as u32);
                 let k = self
                     .settings
                     .k_for(rows)
@@ -88,20 +97,6 @@ impl<'a> Gappy<'a> {
     }
 }
 
-/// For each row, the sorted positions that share its rank. A missing row has none.
-fn spans(entries: &[Entry], rows: usize, ties: Ties) -> Result<Vec<[u32; 2]>> {
-    let mut spans = memory::zeros(rows)?;
-    let mut start = 0;
-    for group in entries.chunk_by(|a, b| ties != Ties::First && a.ties_with(b)) {
-        let end = start + group.len() as u32;
-        group
-            .iter()
-            .for_each(|entry| spans[entry.row as usize] = [start, end]);
-        start = end;
-    }
-    Ok(spans)
-}
-
 /// For each column of a group, running counts of its values in the effect's order.
 struct Counts {
     bits: Vec<[u64; WORD]>,
@@ -109,12 +104,12 @@ struct Counts {
 }
 
 impl Counts {
-    fn new(entries: &[Entry], presence: &[u64]) -> Result<Self> {
-        let blocks = entries.len() / WORD + 1;
-        let mut bits: Vec<[u64; WORD]> = memory::filled(blocks, [0; WORD])?;
+    fn new(order: &[u32], presence: &[u64]) -> Result<Self> {
+        let blocks = order.len() / WORD + 1;
+        let mut bits: Vec<[u64; WORD]> = parts::zeros(blocks)?;
         let mut totals = memory::with_capacity(blocks)?;
-        for (word, entry) in bits.as_flattened_mut().iter_mut().zip(entries) {
-            *word = presence[entry.row as usize];
+        for (word, &row) in bits.as_flattened_mut().iter_mut().zip(order) {
+            *word = presence[row as usize];
         }
         simd::vectorised(
             #[inline(always)]

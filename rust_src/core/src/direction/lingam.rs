@@ -1,9 +1,11 @@
 //! Pairwise LiNGAM, in Hyvärinen and Smith's form: a baseline that uses the whole distribution.
 
+use std::f64::consts::{LN_2, LOG2_E};
+
 use super::coefficient::constant;
-use super::moments::{BLOCK, Standardiser, sum};
+use super::moments::{BLOCK, Standardiser};
 use super::steps::Steps;
-use crate::margins::gpd::elementary::{dot, exp_each};
+use crate::margins::gpd::elementary::{dot, polynomial};
 use crate::runtime::{parallel, simd};
 use crate::{Error, Result};
 
@@ -50,15 +52,19 @@ pub fn lingam(x: &[f64], y: &[f64]) -> Result<Lingam> {
     let residual = [-correlation * stretch, stretch];
     // x and what it leaves of y, then y and what it leaves of x.
     let mixes = [[1.0, 0.0], residual, [0.0, 1.0], [residual[1], residual[0]]];
-    let mut parts = [0.0; 4];
-    for (part, mix) in parts.iter_mut().zip(mixes) {
-        let sums = pair.total(
-            3 * rows,
-            #[inline(always)]
-            |x, y| contrasts(x, y, mix),
-        )?;
-        *part = negentropy(sums.map(|sum| sum / rows as f64));
-    }
+    let sums: [f64; 8] = pair.total(
+        5 * rows,
+        #[inline(always)]
+        |x, y| {
+            let mut sums = [0.0; 8];
+            for (sums, mix) in sums.as_chunks_mut().0.iter_mut().zip(mixes) {
+                *sums = contrasts(x, y, mix);
+            }
+            sums
+        },
+    )?;
+    let parts =
+        [0, 2, 4, 6].map(|at| negentropy([sums[at], sums[at + 1]].map(|sum| sum / rows as f64)));
     Ok(Lingam {
         negentropies: [parts[0] + parts[1], parts[2] + parts[3]],
         rows,
@@ -67,28 +73,63 @@ pub fn lingam(x: &[f64], y: &[f64]) -> Result<Lingam> {
 
 /// The sums of `ln cosh v` and `v exp(-v^2 / 2)`, for this mix `v` of the two columns.
 #[inline(always)]
-fn contrasts(x: &[f64], y: &[f64], mix: [f64; 2]) -> [f64; 2] {
-    const LANES: usize = 16;
-    let [mut mixed, mut sizes, mut decays, mut bells] = [[0.0; BLOCK]; 4];
-    for (v, (x, y)) in mixed.iter_mut().zip(x.iter().zip(y)) {
-        *v = mix[0] * x + mix[1] * y;
-    }
-    for row in 0..BLOCK {
-        sizes[row] = mixed[row].abs();
-        // The cap changes no digit, and keeps slow subnormal numbers out of the sums.
-        let capped = if sizes[row] < 20.0 { sizes[row] } else { 20.0 };
-        (decays[row], bells[row]) = (-2.0 * capped, -0.5 * capped * capped);
-    }
-    exp_each(&mut decays);
-    exp_each(&mut bells);
-    // cosh v is exp |v| times a factor from 1/2 to 1, so one logarithm serves the whole block.
-    let mut factors = [1.0; LANES];
-    for decays in decays.as_chunks::<LANES>().0 {
-        (0..LANES).for_each(|lane| factors[lane] *= 0.5 + 0.5 * decays[lane]);
+fn contrasts(x: &[f64; BLOCK], y: &[f64; BLOCK], mix: [f64; 2]) -> [f64; 2] {
+    const LANES: usize = 8;
+    let groups = || {
+        x.as_chunks::<LANES>()
+            .0
+            .iter()
+            .zip(y.as_chunks::<LANES>().0)
+    };
+    // The cap changes no digit, and keeps slow subnormal numbers out of the sums.
+    let capped = |v: f64| if v.abs() < 20.0 { v.abs() } else { 20.0 };
+    // 2 cosh v is exp |v| times a factor from 1 to 2, so one logarithm serves the whole block.
+    let (mut sizes, mut above, mut below) = ([0.0; LANES], [1.0; LANES], [1.0; LANES]);
+    for (x, y) in groups() {
+        for lane in 0..LANES {
+            let v = mix[0] * x[lane] + mix[1] * y[lane];
+            let (top, bottom) = power_of_two(-2.0 * LOG2_E * capped(v));
+            sizes[lane] += v.abs();
+            above[lane] *= bottom + top;
+            below[lane] *= bottom;
+        }
     }
     // As in `dot`, the compiler must not see how the lanes are joined.
-    let product: f64 = std::hint::black_box(factors).iter().product();
-    [sum(&sizes) + product.ln(), dot(&mixed, &bells)]
+    let [sizes, above, below] = [sizes, above, below].map(std::hint::black_box);
+    let mut bells = [0.0; LANES];
+    for (x, y) in groups() {
+        for lane in 0..LANES {
+            let v = mix[0] * x[lane] + mix[1] * y[lane];
+            let (top, bottom) = power_of_two(-0.5 * LOG2_E * capped(v) * capped(v));
+            bells[lane] += v * top / bottom;
+        }
+    }
+    let factor = above.iter().product::<f64>() / below.iter().product::<f64>();
+    let even = sizes.iter().sum::<f64>() + factor.ln() - BLOCK as f64 * LN_2;
+    [even, std::hint::black_box(bells).iter().sum()]
+}
+
+/// `2^t` to fifteen digits as a fraction with a bottom near 1, for `t` from -1000 to 0.
+///
+/// Padé's form takes half the steps of a series, and a product of such fractions one division.
+#[inline(always)]
+fn power_of_two(t: f64) -> (f64, f64) {
+    /// Adding this leaves the exponent of the nearest whole power in the low bits.
+    const ROUNDER: f64 = ((3u64 << 51) + 1023) as f64;
+    const SQUARE: f64 = LN_2 * LN_2;
+    let rounded = t + ROUNDER;
+    let rest = t - (rounded - ROUNDER);
+    let even = polynomial(rest * rest, [1.0, SQUARE / 9.0, SQUARE * SQUARE / 1008.0]);
+    let odd = [
+        LN_2 / 2.0,
+        LN_2 * SQUARE / 72.0,
+        LN_2 * SQUARE * SQUARE / 30_240.0,
+    ];
+    let odd = rest * polynomial(rest * rest, odd);
+    (
+        (even + odd) * f64::from_bits(rounded.to_bits() << 52),
+        even - odd,
+    )
 }
 
 /// Hyvärinen's approximation, from the means of the two contrasts.
@@ -102,11 +143,11 @@ struct Pair<'a> {
 }
 
 impl Pair<'_> {
-    /// Adds up `sums` over blocks of the standardised rows.
+    /// Adds up `sums` over blocks of the standardised rows. The last is filled with zeros.
     fn total<const N: usize>(
         &self,
         work: usize,
-        sums: impl Fn(&[f64], &[f64]) -> [f64; N] + Sync,
+        sums: impl Fn(&[f64; BLOCK], &[f64; BLOCK]) -> [f64; N] + Sync,
     ) -> Result<[f64; N]> {
         let add = |a: [f64; N], b: [f64; N]| std::array::from_fn(|index| a[index] + b[index]);
         let rows = self.columns[0].len();

@@ -2,7 +2,6 @@
 
 use super::coefficient::{Coefficient, Settings, Tails, Weighted, renumbered};
 use super::gaps::Gappy;
-use super::permutation::distinct;
 use super::tally::ranks_at;
 use crate::Result;
 use crate::columns::common_length;
@@ -26,9 +25,7 @@ pub(super) type Sink<'a> = &'a mut dyn FnMut(usize, Coefficient);
 pub fn matrix(columns: &[&[f64]], settings: Settings) -> Result<Matrix> {
     let (rows, width) = (common_length(columns)?, columns.len());
     let mut values = memory::zeros(width * width)?;
-    let tails = parallel::map(width, width * rows / 2, |index| {
-        Tails::find(columns[index], settings, |_| true).map_err(renumbered(&[index]))
-    })?;
+    let tails = tails_if_complete(columns, settings)?;
     let mut extents = vec![[usize::MAX, 0]; width];
     let mut fill = |effect_column: &(dyn Fn(usize, Sink) -> Result<()> + Sync)| {
         let effects = values
@@ -47,11 +44,11 @@ pub fn matrix(columns: &[&[f64]], settings: Settings) -> Result<Matrix> {
             },
         )
     };
-    if tails.iter().any(|tails| tails.has_missing) {
-        let table = Gappy::new(columns, settings)?;
+    if let Some(tails) = tails {
+        let table = Complete::new(columns, settings, tails)?;
         fill(&|effect, sink| table.effect(effect, sink))?;
     } else {
-        let table = Complete::new(columns, settings, tails)?;
+        let table = Gappy::new(columns, settings)?;
         fill(&|effect, sink| table.effect(effect, sink))?;
     }
     transpose(&mut values, width)?;
@@ -62,6 +59,22 @@ pub fn matrix(columns: &[&[f64]], settings: Settings) -> Result<Matrix> {
         rows: [fewest, most],
         k: settings.k_for(most)?,
     })
+}
+
+/// Each column's tails, unless some value is missing. Most gaps show in the first rows.
+fn tails_if_complete(columns: &[&[f64]], settings: Settings) -> Result<Option<Vec<Tails>>> {
+    let mut first_rows = columns.iter().flat_map(|column| column.iter().take(16));
+    if first_rows.any(|value| value.is_nan()) {
+        return Ok(None);
+    }
+    let work = columns.len() * common_length(columns)? / 2;
+    let tails = parallel::map(columns.len(), work, |index| {
+        Tails::find(columns[index], settings, |_| true).map_err(renumbered(&[index]))
+    })?;
+    Ok(tails
+        .iter()
+        .all(|tails| !tails.has_missing)
+        .then_some(tails))
 }
 
 fn transpose(cells: &mut [f64], width: usize) -> Result<()> {
@@ -80,29 +93,21 @@ struct Complete<'a> {
     settings: Settings,
     weighted: Vec<Weighted>,
     extreme_rows: Vec<u32>,
-    /// For each column, where its tail's rows are among `extreme_rows`.
-    places: Vec<Vec<u32>>,
+    /// Each names its rows by their places in `extreme_rows`.
+    tails: Vec<Tails>,
 }
 
 impl<'a> Complete<'a> {
-    fn new(columns: &'a [&'a [f64]], settings: Settings, tails: Vec<Tails>) -> Result<Self> {
+    fn new(columns: &'a [&'a [f64]], settings: Settings, mut tails: Vec<Tails>) -> Result<Self> {
         let rows = common_length(columns)?;
-        let mut all = memory::with_capacity(tails.iter().map(|tails| tails.rows().count()).sum())?;
-        all.extend(tails.iter().flat_map(Tails::rows));
-        let extreme_rows = distinct(all.into_iter())?;
-        let mut place_of: Vec<u32> = memory::zeros(rows)?;
-        for (place, &row) in extreme_rows.iter().enumerate() {
-            place_of[row as usize] = place as u32;
-        }
-        let places = (tails.iter())
-            .map(|tails| memory::collect(tails.rows().map(|row| place_of[row as usize])));
+        let extreme_rows = Tails::pool(&mut tails, rows)?;
         let weighted = tails.iter().enumerate().map(|(cause, tails)| {
             let pair = [cause, (cause + 1) % columns.len()];
             tails.weighted(rows).map_err(renumbered(&pair))
         });
         Ok(Self {
-            places: places.collect::<Result<_>>()?,
             weighted: weighted.collect::<Result<_>>()?,
+            tails,
             columns,
             settings,
             extreme_rows,
@@ -113,9 +118,9 @@ impl<'a> Complete<'a> {
         let ties = self.settings.ties.ranking();
         let found = ranks_at(self.columns[effect], None, &self.extreme_rows, ties)?;
         for cause in (0..self.columns.len()).filter(|&cause| cause != effect) {
-            let ranks = self.places[cause]
-                .iter()
-                .map(|&place| found.ranks[place as usize]);
+            let ranks = self.tails[cause]
+                .rows()
+                .map(|place| found.ranks[place as usize]);
             sink(cause, self.weighted[cause].coefficient(ranks));
         }
         Ok(())

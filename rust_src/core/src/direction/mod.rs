@@ -12,6 +12,7 @@ mod moments;
 pub mod order;
 pub mod partitioned;
 pub mod permutation;
+mod row_set;
 pub mod scm;
 mod steps;
 pub mod tally;

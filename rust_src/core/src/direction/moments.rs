@@ -45,30 +45,25 @@ impl Standardiser {
         (value * self.shrink - self.mean) * self.stretch
     }
 
-    /// Standardises up to [`BLOCK`] values into the buffer.
+    /// Standardises up to [`BLOCK`] values into the buffer, and fills the rest with zeros.
     #[inline(always)]
-    pub fn block<'a>(self, values: &[f64], buffer: &'a mut [f64; BLOCK]) -> &'a [f64] {
+    pub fn block<'a>(self, values: &[f64], buffer: &'a mut [f64; BLOCK]) -> &'a [f64; BLOCK] {
         for (cell, &value) in buffer.iter_mut().zip(values) {
             *cell = self.apply(value);
         }
-        &buffer[..values.len()]
+        buffer[values.len()..].fill(0.0);
+        buffer
     }
 
     /// The sums of the mapped values and of their squares.
     #[inline(always)]
     fn sums(self, values: &[f64]) -> [f64; 2] {
+        static ONES: [f64; BLOCK] = [1.0; BLOCK];
         let (mut buffer, mut sums) = ([0.0; BLOCK], [0.0; 2]);
         for values in values.chunks(BLOCK) {
             let mapped = self.block(values, &mut buffer);
-            sums = [sums[0] + sum(mapped), sums[1] + dot(mapped, mapped)];
+            sums = [sums[0] + dot(mapped, &ONES), sums[1] + dot(mapped, mapped)];
         }
         sums
     }
-}
-
-/// The sum of up to [`BLOCK`] values.
-#[inline(always)]
-pub(super) fn sum(block: &[f64]) -> f64 {
-    static ONES: [f64; BLOCK] = [1.0; BLOCK];
-    dot(block, &ONES[..block.len()])
 }

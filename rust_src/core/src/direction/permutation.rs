@@ -6,13 +6,14 @@
 use rand::Rng;
 
 use super::coefficient::{Settings, Tail, Tails, TieRule, constant, no_extremes, renumbered};
+use super::row_set::RowSet;
 use super::tally::{Ranks, ranks_at};
 use crate::Result;
 use crate::columns::common_length;
-use crate::margins::quantile;
 use crate::margins::rank::Ties;
-use crate::margins::sort::sorted_entries;
+use crate::margins::sort::{Entry, sorted_entries};
 use crate::margins::top::Side;
+use crate::margins::{parts, quantile};
 use crate::runtime::random::{self, Generator};
 use crate::runtime::{checkpoint, memory, parallel, simd};
 
@@ -90,14 +91,6 @@ pub(super) fn rank_levels(
     Ok(found)
 }
 
-/// The rows in rising order, each once.
-pub(super) fn distinct(rows: impl Iterator<Item = u32>) -> Result<Vec<u32>> {
-    let mut rows = memory::collect(rows)?;
-    rows.sort_unstable();
-    rows.dedup();
-    Ok(rows)
-}
-
 impl TailSample {
     /// With mid-ranks as the levels. Refuses infinity.
     pub fn ranked(x: &[f64], y: &[f64], side: Side, k: Option<usize>) -> Result<Self> {
@@ -105,7 +98,7 @@ impl TailSample {
         let settings = published(side, k);
         let of_x = Tails::find(x, settings, |row| !y[row].is_nan())?;
         let of_y = Tails::find(y, settings, |row| !x[row].is_nan()).map_err(renumbered(&[1]))?;
-        let chosen = distinct(of_x.rows().chain(of_y.rows()))?;
+        let chosen = RowSet::of(of_x.rows().chain(of_y.rows()), x.len())?.rows()?;
         let a = rank_levels(x, of_y.has_missing.then_some(y), &chosen, side)?;
         let b = rank_levels(y, of_x.has_missing.then_some(x), &chosen, side)
             .map_err(renumbered(&[1]))?;
@@ -118,10 +111,8 @@ impl TailSample {
     pub(super) fn new([a, b]: [Ranks; 2], threshold: f64, k: usize) -> Result<Self> {
         // In this order a seed gives the same draws in any row order, and with x and y exchanged.
         let larger = memory::collect(a.ranks.iter().zip(&b.ranks).map(|(a, b)| a.max(*b)))?;
-        let rows = sorted_entries(&larger)?
-            .into_iter()
-            .map(|entry| entry.row as usize);
-        let mut levels = memory::collect(rows.map(|row| [a.ranks[row], b.ranks[row]]))?;
+        let pair = |entry: &Entry| [a.ranks[entry.row as usize], b.ranks[entry.row as usize]];
+        let mut levels = parts::map(&sorted_entries(&larger)?, pair)?;
         for tied in levels.chunk_by_mut(|[a, b], [c, d]| a.max(*b) == c.max(*d)) {
             tied.sort_unstable_by_key(|&[a, b]| [a.min(b), a].map(f64::to_bits));
         }
@@ -144,7 +135,7 @@ impl TailSample {
     fn above(&self, threshold: f64, k: usize) -> Result<Self> {
         let first = self.levels.partition_point(|[a, b]| a.max(*b) <= threshold);
         let sample = Self {
-            levels: memory::collect(self.levels[first..].iter().copied())?,
+            levels: parts::map(&self.levels[first..], |&row| row)?,
             threshold,
             k,
             ..*self
@@ -187,10 +178,10 @@ impl TailSample {
     pub fn test(&self, resamples: usize, seed: u64) -> Result<Permutation> {
         let [forward, reverse] = self.totals();
         // An exchange only moves a row's share from one coefficient to the other.
-        let moves = memory::collect(self.levels.iter().map(|&row| {
+        let moves = parts::map(&self.levels, |&row| {
             let [stays, swaps] = [0, 1].map(|from| self.share(row, from));
             [swaps[0] - stays[0], swaps[1] - stays[1]]
-        }))?;
+        })?;
         let batch = LANES * (1 + 10_000 / (moves.len() + 20));
         let mut draws = memory::zeros(resamples)?;
         let work = resamples.saturating_mul(moves.len() / 16 + 2);

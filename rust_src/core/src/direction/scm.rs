@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand_distr::{Distribution, Exp1};
 
-use crate::margins::gpd::elementary::{add_scaled, exp, ln_1p};
+use crate::margins::gpd::elementary::{add_scaled, exp, exp_each, ln_each_positive};
 use crate::margins::quantile;
 use crate::runtime::random::{self, Generator};
 use crate::runtime::{checkpoint, memory, parallel, simd};
@@ -48,21 +48,33 @@ impl Noise {
 /// `u sqrt(df (w^(-2 / df) - 1) / w)` has Student's law.
 fn student(cells: &mut [f64], freedom: f64, generator: &mut Generator) {
     let (mut squares, mut filled) = ([0.0; BLOCK], 0);
+    // A copy stays in registers.
+    let mut local = generator.clone();
     while filled < cells.len() {
-        let [u, v] = [(); 2].map(|()| 2.0 * generator.random::<f64>() - 1.0);
+        let [u, v] = [(); 2].map(|()| 2.0 * local.random::<f64>() - 1.0);
         let square = u * u + v * v;
         (cells[filled], squares[filled]) = (u, square);
         filled += usize::from((square < 1.0) & (square > f64::EPSILON));
     }
+    *generator = local;
     simd::vectorised(
         #[inline(always)]
         move || {
-            for (cell, square) in cells.iter_mut().zip(squares) {
-                let log = -2.0 * ln_1p(square - 1.0);
-                let power = log / freedom;
+            let mut logs = squares;
+            let logs = &mut logs[..cells.len()];
+            ln_each_positive(logs);
+            let (mut powers, factor) = ([0.0; BLOCK], -2.0 / freedom);
+            let powers = &mut powers[..cells.len()];
+            add_scaled(powers, factor, logs);
+            exp_each(powers);
+            for ((cell, square), (&log, &power)) in cells
+                .iter_mut()
+                .zip(&squares)
+                .zip(logs.iter().zip(&*powers))
+            {
                 // Near the normal law, subtracting 1 would cancel every digit.
-                let (near, far) = (log * (1.0 + power / 2.0), freedom * (exp(power) - 1.0));
-                *cell *= (if power < 1e-5 { near } else { far } / square).sqrt();
+                let (near, far) = (-log * (2.0 + factor * log), freedom * (power - 1.0));
+                *cell *= (if factor * log < 1e-5 { near } else { far } / square).sqrt();
             }
         },
     );

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use super::row_set::RowSet;
 use crate::Result;
 use crate::columns::{common_length, count_nonfinite};
+use crate::margins::parts;
 use crate::runtime::{checkpoint, memory};
 
 /// The time step of each row in use. Rows with a missing value keep their place in time.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) struct Steps {
     /// `None` if every step is in use.
     used: Option<Vec<u32>>,
@@ -19,24 +20,31 @@ impl Steps {
     /// The steps at which no column is missing.
     pub fn complete(columns: &[&[f64]]) -> Result<Self> {
         let span = common_length(columns)?;
-        let mut steps = Self { used: None, span };
         let mut gappy = columns.iter().filter(|c| count_nonfinite(c).0 > 0);
-        while let Some(first) = gappy.next() {
-            let second = gappy.next().unwrap_or(first);
-            steps.retain(|_, step| !first[step].is_nan() & !second[step].is_nan())?;
-        }
-        Ok(steps)
+        let Some(first) = gappy.next() else {
+            return Ok(Self { used: None, span });
+        };
+        let narrow = |set: RowSet, column: &&[f64]| set.and(&RowSet::present(column)?);
+        Self::in_set(&gappy.try_fold(RowSet::present(first)?, narrow)?)
     }
 
-    /// Keeps the rows for which `keep(row, step)` holds.
-    pub fn retain(&mut self, keep: impl Fn(usize, usize) -> bool) -> Result<()> {
+    /// The steps in a set.
+    pub fn in_set(set: &RowSet) -> Result<Self> {
+        let has_gaps = set.count() < set.span;
+        Ok(Self {
+            used: has_gaps.then(|| set.rows()).transpose()?,
+            span: set.span,
+        })
+    }
+
+    /// Keeps the rows that `keep` accepts.
+    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) -> Result<()> {
         checkpoint()?;
         let mut used = memory::zeros(self.rows() + 1)?;
         let mut count = 0;
         for row in 0..self.rows() {
-            // Gaps come at random, so a branch here would be mispredicted.
             used[count] = self.of(row) as u32;
-            count += usize::from(keep(row, self.of(row)));
+            count += usize::from(keep(row));
         }
         used.truncate(count);
         self.used = Some(used);
@@ -59,24 +67,26 @@ impl Steps {
         self.used.as_ref().map_or(row, |used| used[row] as usize)
     }
 
-    /// The row of each step, or `u32::MAX` where the step is not in use.
-    pub fn row_of_each(&self) -> Result<Vec<u32>> {
-        let mut rows = memory::filled(self.span, u32::MAX)?;
-        (0..self.rows()).for_each(|row| rows[self.of(row)] = row as u32);
-        Ok(rows)
+    /// The result of `each` for every step in use.
+    pub fn map(&self, each: impl Fn(usize) -> f64) -> Result<Vec<f64>> {
+        match &self.used {
+            None => memory::collect((0..self.span).map(each)),
+            Some(used) => parts::map(used, move |&step| each(step as usize)),
+        }
     }
 
     /// The rows in use, out of a column with one cell per step.
     pub fn pick<'a>(&self, column: &'a [f64]) -> Result<Cow<'a, [f64]>> {
         Ok(match &self.used {
             None => Cow::Borrowed(column),
-            Some(used) => memory::collect(used.iter().map(|&step| column[step as usize]))?.into(),
+            Some(used) => parts::pick(column, used)?.into(),
         })
     }
 
     /// One cell per step and `extra` more, with `fill` where no row is.
     pub fn place(&self, values: &[f64], fill: f64, extra: usize) -> Result<Vec<f64>> {
-        let mut placed = memory::filled(self.span + extra, fill)?;
+        let mut placed = parts::zeros(self.span + extra)?;
+        placed.fill(fill);
         for (row, &value) in values.iter().enumerate() {
             placed[self.of(row)] = value;
         }

@@ -1,5 +1,6 @@
 //! The empirical survival copula: how often two variables are both near the top.
 
+use super::parts;
 use super::sort::{Entry, sorted_entries};
 use crate::columns::{common_length, count_nonfinite};
 use crate::runtime::{checkpoint, memory};
@@ -33,7 +34,8 @@ pub fn survival_copula(x: &[f64], y: &[f64], [u, v]: [&[f64]; 2], grid: bool) ->
         if number % 1024 == 0 || depth + width > taken + 10_000 {
             checkpoint()?;
         }
-        for entry in &by_x[rows - depth..rows - taken] {
+        for (index, entry) in by_x[rows - depth..rows - taken].iter().enumerate() {
+            parts::check(index)?;
             counts.add(bands.of_row[entry.row as usize] as usize);
         }
         taken = depth;
@@ -66,8 +68,9 @@ impl Bands {
         let mut distinct = memory::collect(depths.iter().copied())?;
         distinct.sort_unstable();
         distinct.dedup();
-        let (mut of_row, mut band) = (memory::zeros(rows)?, 0);
+        let (mut of_row, mut band) = (parts::zeros(rows)?, 0);
         for (depth, entry) in sorted.iter().rev().enumerate() {
+            parts::check(depth)?;
             band += usize::from(distinct.get(band) == Some(&depth));
             of_row[entry.row as usize] = band as u32;
         }

@@ -1,9 +1,11 @@
 //! Ranks, from 1 for the smallest value.
 
+use super::parts;
+use super::repeats::Repeats;
 use super::sort::{Entry, sorted_entries};
 use crate::Result;
 use crate::columns::common_length;
-use crate::runtime::{checkpoint, memory, simd};
+use crate::runtime::{memory, simd};
 
 /// How equal values are ranked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,15 +21,21 @@ pub enum Ties {
 }
 
 impl Ties {
-    /// The ranks, in row order, of `size` equal values that have `below` smaller ones.
+    /// The first rank of `size` equal values that have `below` smaller ones, and the step to each
+    /// next one in row order.
     #[inline(always)]
-    fn ranks(self, below: usize, size: usize) -> impl Iterator<Item = f64> {
-        let (first, step) = match self {
+    fn first_and_step(self, below: usize, size: usize) -> (f64, f64) {
+        match self {
             Self::Average => ((2 * below + size + 1) as i64 as f64 / 2.0, 0.0),
             Self::First => ((below + 1) as i64 as f64, 1.0),
             Self::Min => ((below + 1) as i64 as f64, 0.0),
             Self::Max => ((below + size) as i64 as f64, 0.0),
-        };
+        }
+    }
+
+    #[inline(always)]
+    fn ranks(self, below: usize, size: usize) -> impl Iterator<Item = f64> {
+        let (first, step) = self.first_and_step(below, size);
         std::iter::successors(Some(first), move |rank| Some(rank + step))
     }
 }
@@ -48,10 +56,8 @@ pub fn rank(values: &[f64], ties: Ties) -> Result<Vec<f64>> {
         Some(_) => return rank_monotone(values, ties, falling),
         None => {}
     }
-    if ties != Ties::First
-        && let Some(repeats) = Repeats::in_sample_of(values)
-    {
-        return repeats.rank(values, ties);
+    if ties != Ties::First && Repeats::are_common(values) {
+        return rank_repeats(values, ties);
     }
     rank_by_sorting(values, ties, |_| 1)
 }
@@ -64,14 +70,19 @@ fn rank_by_sorting(
 ) -> Result<Vec<f64>> {
     let entries = sorted_entries(values)?;
     let mut ranks = if entries.len() == values.len() {
-        memory::zeros(values.len())?
+        parts::zeros(values.len())?
     } else {
-        memory::filled(values.len(), f64::NAN)?
+        parts::map(values, |_| f64::NAN)?
     };
     let mut below = 0;
     for (index, group) in entries.chunk_by(Entry::ties_with).enumerate() {
-        if index % (1 << 20) == 0 {
-            checkpoint()?;
+        parts::check(index)?;
+        // Lone values are the rule, and are much faster outside the loop.
+        if let [entry] = group {
+            let size = copies(entry.row as usize);
+            ranks[entry.row as usize] = ties.first_and_step(below, size).0;
+            below += size;
+            continue;
         }
         let size = group.iter().map(|entry| copies(entry.row as usize)).sum();
         for (entry, rank) in group.iter().zip(ties.ranks(below, size)) {
@@ -135,66 +146,11 @@ fn rank_monotone(values: &[f64], ties: Ties, falling: bool) -> Result<Vec<f64>> 
     Ok(ranks)
 }
 
-/// The values that fill most of a column, such as dry days or round amounts. They are counted, and
-/// only the rest is sorted.
-struct Repeats {
-    /// A hash table with no probing: NaN, or the one value that holds the slot.
-    slots: [f64; Self::SLOTS],
-}
-
-impl Repeats {
-    const SLOTS: usize = 1024;
-    const SAMPLE: usize = 256;
-
-    #[inline(always)]
-    fn slot(value: f64) -> usize {
-        let bits = (value + 0.0).to_bits();
-        ((bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - Self::SLOTS.ilog2()))
-            as usize
-    }
-
-    fn in_sample_of(values: &[f64]) -> Option<Self> {
-        if values.len() < 8 * Self::SLOTS {
-            return None;
-        }
-        let (mut slots, mut seen_before) = ([f64::NAN; Self::SLOTS], 0);
-        for &value in values.iter().step_by(values.len() / Self::SAMPLE) {
-            let held = &mut slots[Self::slot(value)];
-            seen_before += usize::from(*held == value);
-            *held = if held.is_nan() { value } else { *held };
-        }
-        (2 * seen_before > Self::SAMPLE).then_some(Self { slots })
-    }
-
-    fn rank(&self, values: &[f64], ties: Ties) -> Result<Vec<f64>> {
-        // Neighbouring rows add to different counters, so a run waits on no one of them.
-        let mut counts = [[0_u32; 4]; Self::SLOTS];
-        let (mut other_rows, mut others) = (memory::zeros::<u32>(values.len())?, 0);
-        let slots = simd::vectorised(
-            #[inline(always)]
-            || memory::collect(values.iter().map(|&value| Self::slot(value) as u16)),
-        )?;
-        let slots = slots.iter().map(|&slot| usize::from(slot) % Self::SLOTS);
-        for (row, (&value, slot)) in values.iter().zip(slots.clone()).enumerate() {
-            let is_repeat = self.slots[slot] == value;
-            counts[slot][row % 4] += u32::from(is_repeat);
-            other_rows[others] = row as u32;
-            others += usize::from(!is_repeat);
-        }
-        other_rows.truncate(others);
-
-        let others = other_rows.iter().map(|&row| values[row as usize]);
-        let distinct = memory::collect(self.slots.into_iter().chain(others))?;
-        let ranked = rank_by_sorting(&distinct, ties, |row| {
-            counts
-                .get(row)
-                .map_or(1, |lanes| lanes.iter().sum::<u32>() as usize)
-        })?;
-        let (of_slots, of_others) = ranked.split_at(Self::SLOTS);
-        let mut ranks = memory::collect(slots.map(|slot| of_slots[slot]))?;
-        for (&row, &rank) in other_rows.iter().zip(of_others) {
-            ranks[row as usize] = rank;
-        }
-        Ok(ranks)
-    }
+/// Sorts each repeated value once.
+fn rank_repeats(values: &[f64], ties: Ties) -> Result<Vec<f64>> {
+    let repeats = Repeats::count(values, None)?;
+    let copies = |row: usize| repeats.counts.get(row).map_or(1, |&count| count as usize);
+    let ranked = rank_by_sorting(&repeats.with_others(values)?, ties, copies)?;
+    let (of_slots, of_others) = ranked.split_at(repeats.values.len());
+    repeats.spread(values, of_slots, of_others)
 }

@@ -8,9 +8,10 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::parts;
 use crate::Result;
 use crate::columns::common_length;
-use crate::runtime::{checkpoint, memory, parallel, simd};
+use crate::runtime::{checkpoint, parallel, simd};
 
 /// A value and the row that holds it.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -48,64 +49,70 @@ pub fn value_of(key: u64) -> f64 {
     f64::from_bits(key ^ (!((key as i64) >> 63) as u64 | 1 << 63))
 }
 
+/// Stands for a missing value. It lies above the key of infinity.
+const ABSENT: u64 = u64::MAX;
+
+#[inline(always)]
+fn key_or_absent(value: f64) -> u64 {
+    key(value) | u64::from(value.is_nan()).wrapping_neg()
+}
+
 /// Runs up to this long are left to insertion.
 const SHORT: usize = 20;
 /// Runs up to this long are dealt straight into bins, since they stay in the cache.
 const CACHED: usize = 1 << 14;
 /// A long run is dealt into about this many buckets. More would thrash the cache as they fill.
 const BUCKETS: usize = 512;
+/// The keys and bins of a long run are found this many at a time, in vector registers.
+const BLOCK: usize = 256;
+/// Absent values take turns among this many bins past the last, so that none waits for another.
+const SPARE: usize = 8;
 
 /// The values that are not missing, in rising order. Equal values keep their row order.
 pub fn sorted_entries(values: &[f64]) -> Result<Vec<Entry>> {
     common_length(&[values])?;
-    let entries = values
-        .iter()
-        .zip(0..u32::MAX)
-        .filter(|(value, _)| !value.is_nan());
-    let entries = entries.map(|(&value, row)| Entry {
-        key: key(value),
-        row,
-    });
     let (least, most, count) = simd::vectorised(
         #[inline(always)]
         || {
-            values
-                .iter()
-                .fold((u64::MAX, 0, 0), |(least, most, count), &value| {
-                    let absent = if value.is_nan() { u64::MAX } else { 0 };
-                    let count = count + usize::from(!value.is_nan());
-                    (
-                        least.min(key(value) | absent),
-                        most.max(key(value) & !absent),
-                        count,
-                    )
-                })
+            let (mut least, mut after_most, mut count) = (ABSENT, 0, 0);
+            for &value in values {
+                let key = key_or_absent(value);
+                least = least.min(key);
+                after_most = after_most.max(key.wrapping_add(1));
+                count += usize::from(key != ABSENT);
+            }
+            (least, after_most.wrapping_sub(1), count)
         },
     );
-    let mut sorted = memory::zeros(count)?;
+    // Gaps come at random, so a branch on them would be mispredicted. They go to a spare cell.
+    let mut sorted = parts::zeros(count + 1)?;
     if count > CACHED {
-        let ends = deal_into_buckets(entries, least, most, &mut sorted)?;
+        let column = (values, key_or_absent, |row, _| row as u32);
+        let ends = deal_into_buckets(column, [least, most], count, &mut sorted)?;
         sort_buckets(&mut sorted, &ends)?;
     } else {
-        sorted.clear();
-        sorted.extend(entries);
-        Sorter::default().sort(&mut sorted)?;
+        let mut filled = 0;
+        for (&value, row) in values.iter().zip(0..u32::MAX) {
+            sorted[filled] = Entry {
+                key: key(value),
+                row,
+            };
+            filled += usize::from(!value.is_nan());
+        }
+        Sorter::default().sort(&mut sorted[..count])?;
     }
+    sorted.truncate(count);
     Ok(sorted)
 }
 
 /// The values that are not missing, in rising order.
 pub fn sorted_values(values: &[f64]) -> Result<Vec<f64>> {
-    memory::collect(sorted_entries(values)?.into_iter().map(Entry::value))
+    parts::map(&sorted_entries(values)?, |entry| entry.value())
 }
 
 /// The rows of the values that are not missing, in the order of [`sorted_entries`].
 pub fn sorted_rows(values: &[f64]) -> Result<Vec<i64>> {
-    memory::collect(
-        sorted_entries(values)?
-            .into_iter()
-            .map(|entry| i64::from(entry.row)),
-    )
+    parts::map(&sorted_entries(values)?, |entry| i64::from(entry.row))
 }
 
 /// Equal slices of the keys from `least` up.
@@ -129,24 +136,57 @@ impl Bins {
     }
 
     #[inline(always)]
-    fn of(self, entry: Entry) -> usize {
-        (entry.key.wrapping_sub(self.least) >> self.shift) as usize
+    fn of(self, key: u64) -> usize {
+        (key.wrapping_sub(self.least) >> self.shift) as usize
+    }
+
+    /// Calls `visit` with the position, key and bin of each item.
+    #[inline(always)]
+    fn each<T: Copy>(
+        self,
+        items: &[T],
+        key_of: impl Fn(T) -> u64 + Copy,
+        mut visit: impl FnMut(usize, T, u64, usize),
+    ) -> Result<()> {
+        let (mut keys, mut bins) = ([0; BLOCK], [0; BLOCK]);
+        for (block, start) in items.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+            if start % (1 << 16) == 0 {
+                checkpoint()?;
+            }
+            let cells = keys.iter_mut().zip(&mut bins).zip(block).enumerate();
+            simd::vectorised(
+                #[inline(always)]
+                move || {
+                    for (place, ((key, bin), &item)) in cells {
+                        *key = key_of(item);
+                        let spare = self.count + place % SPARE;
+                        *bin = if *key == ABSENT { spare } else { self.of(*key) } as u32;
+                    }
+                },
+            );
+            for (place, &item) in block.iter().enumerate().take(BLOCK) {
+                visit(start + place, item, keys[place], bins[place] as usize);
+            }
+        }
+        Ok(())
     }
 }
 
-/// Copies the entries into consecutive buckets of rising keys, and returns where each ends.
-fn deal_into_buckets(
-    entries: impl Iterator<Item = Entry> + Clone,
-    least: u64,
-    most: u64,
+/// Copies the `count` items that are not absent into consecutive buckets of rising keys, and
+/// returns where each ends. If any is absent, `dealt` needs a spare cell.
+fn deal_into_buckets<T: Copy>(
+    (items, key_of, row_of): (&[T], impl Fn(T) -> u64 + Copy, impl Fn(usize, T) -> u32),
+    [least, most]: [u64; 2],
+    count: usize,
     dealt: &mut [Entry],
 ) -> Result<Vec<u32>> {
-    checkpoint()?;
-    let bins = Bins::spanning(least, most, (dealt.len().ilog2() - 2).min(17));
-    let mut sizes = vec![0_u32; bins.count];
-    entries.clone().for_each(|entry| sizes[bins.of(entry)] += 1);
+    let bins = Bins::spanning(least, most, (count.ilog2() - 2).min(17));
+    let mut sizes = vec![0_u32; bins.count + SPARE];
+    let counters = sizes.as_mut_slice();
+    bins.each(items, key_of, move |_, _, _, bin| counters[bin] += 1)?;
+    sizes.truncate(bins.count);
 
-    let full = (dealt.len() / BUCKETS).max(512) as u32;
+    let full = (count / BUCKETS).max(512) as u32;
     let (mut cursors, mut start, mut end) = (vec![0], 0, 0);
     let bucket_of_bin = sizes.iter().map(|&size| {
         if size > 0 && end > start && end - start + size > full {
@@ -156,14 +196,21 @@ fn deal_into_buckets(
         end += size;
         (cursors.len() - 1) as u16
     });
-    let bucket_of_bin: Vec<u16> = bucket_of_bin.collect();
+    let mut bucket_of_bin: Vec<u16> = bucket_of_bin.collect();
+    let buckets = cursors.len();
+    bucket_of_bin.extend((buckets..buckets + SPARE).map(|bucket| bucket as u16));
+    cursors.extend([count as u32; SPARE]);
 
-    checkpoint()?;
-    entries.for_each(|entry| {
-        let cursor = &mut cursors[usize::from(bucket_of_bin[bins.of(entry)])];
-        dealt[*cursor as usize] = entry;
-        *cursor += 1;
-    });
+    let (bucket_of_bin, next) = (bucket_of_bin.as_slice(), cursors.as_mut_slice());
+    bins.each(items, key_of, move |place, item, key, bin| {
+        let cursor = &mut next[usize::from(bucket_of_bin[bin])];
+        let (at, row) = (*cursor as usize, row_of(place, item));
+        *cursor += u32::from(key != ABSENT);
+        // Too many buckets fill at once for the processor to see what each needs next.
+        simd::prefetch(dealt.as_ptr().wrapping_add(at + 6).cast(), 1);
+        dealt[at] = Entry { key, row };
+    })?;
+    cursors.truncate(buckets);
     Ok(cursors)
 }
 
@@ -180,26 +227,29 @@ fn sort_buckets(mut entries: &mut [Entry], ends: &[u32]) -> Result<()> {
 #[derive(Default)]
 struct Sorter {
     copy: Vec<Entry>,
-    cursors: Vec<u32>,
+    /// In fours, which are added up as one number.
+    cursors: Vec<[u16; 4]>,
 }
 
 impl Sorter {
     fn sort(&mut self, run: &mut [Entry]) -> Result<()> {
         if run.len() > SHORT {
-            let keys = run.iter().map(|entry| entry.key);
-            let (least, most) = keys.fold((u64::MAX, 0), |(least, most), key| {
-                (least.min(key), most.max(key))
-            });
+            let [least, most] = key_range(run);
             if least == most {
                 return Ok(());
             }
             if run.len() > CACHED {
-                let copy = memory::collect(run.iter().copied())?;
-                let ends = deal_into_buckets(copy.iter().copied(), least, most, run)?;
+                let copy = parts::map(run, |&entry| entry)?;
+                let items = (
+                    &copy[..],
+                    |entry: Entry| entry.key,
+                    |_, entry: Entry| entry.row,
+                );
+                let ends = deal_into_buckets(items, [least, most], copy.len(), run)?;
                 drop(copy);
                 return sort_buckets(run, &ends);
             }
-            let bins = Bins::spanning(least, most, run.len().ilog2() + 2);
+            let bins = Bins::spanning(least, most, run.len().ilog2() + 3);
             for crowded in self.deal_into_bins(run, bins) {
                 self.sort(&mut run[crowded])?;
             }
@@ -213,26 +263,43 @@ impl Sorter {
         self.copy.clear();
         self.copy.extend_from_slice(run);
         self.cursors.clear();
-        self.cursors.resize(bins.count, 0);
-        let cursors = self.cursors.as_mut_slice();
+        self.cursors.resize(bins.count.div_ceil(4), [0; 4]);
+        let sizes = self.cursors.as_flattened_mut();
         for &entry in &self.copy {
-            cursors[bins.of(entry)] += 1;
+            sizes[bins.of(entry.key)] += 1;
         }
+        const EACH: u64 = 0x0001_0001_0001_0001;
         let (mut crowded, mut start) = (Vec::new(), 0);
-        for cursor in cursors.iter_mut() {
-            let size = std::mem::replace(cursor, start);
-            if size as usize > SHORT {
-                crowded.push(start as usize..(start + size) as usize);
+        for four in &mut self.cursors {
+            let sizes = (0..4).fold(0, |all, at| all | u64::from(four[at]) << (16 * at));
+            let totals = sizes.wrapping_mul(EACH);
+            let starts = (totals << 16) + start * EACH;
+            *four = [0, 16, 32, 48].map(|shift| (starts >> shift) as u16);
+            start += totals >> 48;
+            if totals >> 48 > SHORT as u64 {
+                let ends = [0, 1, 2, 3, 4]
+                    .map(|at| four.get(at).map_or(start as usize, |&own| own.into()));
+                let bins = ends.windows(2).map(|ends| ends[0]..ends[1]);
+                crowded.extend(bins.filter(|bin| bin.len() > SHORT));
             }
-            start += size;
         }
+        let cursors = self.cursors.as_flattened_mut();
         for &entry in &self.copy {
-            let cursor = &mut cursors[bins.of(entry)];
-            run[*cursor as usize] = entry;
-            *cursor += 1;
+            let cursor = &mut cursors[bins.of(entry.key)];
+            let at = std::mem::replace(cursor, *cursor + 1);
+            run[usize::from(at)] = entry;
         }
         crowded
     }
+}
+
+/// The least and the greatest key. Taking them in pairs halves the chain of comparisons.
+fn key_range(run: &[Entry]) -> [u64; 2] {
+    let last = run.last().map_or(0, |entry| entry.key);
+    let pairs = run.as_chunks().0.iter();
+    pairs.fold([last; 2], |[least, most], &[a, b]| {
+        [least.min(a.key.min(b.key)), most.max(a.key.max(b.key))]
+    })
 }
 
 fn insertion_sort(run: &mut [Entry]) {

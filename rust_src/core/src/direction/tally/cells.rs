@@ -1,11 +1,10 @@
 //! A rising map from values to the cells of a table, cheap enough to apply to every row.
 
+use crate::Result;
+use crate::margins::parts;
 use crate::margins::ruler::Ruler;
 use crate::margins::sort::{key, value_of};
 use crate::runtime::simd;
-
-/// Rows are placed a block at a time, in vector registers.
-pub(super) const BLOCK: usize = 256;
 
 /// What a few evenly spread rows say about the body of a column.
 pub(super) struct Sample {
@@ -51,15 +50,24 @@ pub(super) struct Cells {
 }
 
 impl Cells {
-    /// About `most` cells or fewer, with the sample and the probes in neither end cell.
-    pub fn covering(sample: &Sample, probes: &[f64], most: usize) -> Self {
+    /// Cells for this many rows, with the sample and the probes in neither end cell. A probe may
+    /// be missing.
+    pub fn covering(sample: &Sample, probes: &[f64], rows: usize) -> Self {
+        // More cells leave fewer rows beside a probe, but take longer to add up and outgrow the
+        // cache.
+        let balanced = (probes.len() as u64 * rows as u64)
+            .saturating_mul(12)
+            .isqrt() as usize;
+        let most = balanced.min(16_384.max(8 * probes.len())).clamp(4, 1 << 30);
         let [low, high] = simd::vectorised(
             #[inline(always)]
             || {
-                let keys = probes.iter().map(|&probe| key(probe));
-                keys.fold(sample.ends.map(key), |[low, high], key| {
-                    [low.min(key), high.max(key)]
-                })
+                let (mut low, mut high) = (key(sample.ends[0]), key(sample.ends[1]));
+                for &probe in probes {
+                    let absent = u64::from(probe.is_nan()).wrapping_neg();
+                    (low, high) = (low.min(key(probe) | absent), high.max(key(probe) & !absent));
+                }
+                [low, high]
             },
         )
         .map(value_of);
@@ -74,12 +82,19 @@ impl Cells {
     }
 
     #[inline(always)]
-    pub fn of(self, value: f64) -> u32 {
+    fn of(self, value: f64) -> u32 {
         (self.ruler.cell(value) + 1).max(0).min(self.last) as u32
     }
 
-    /// Writes each row's cell. Infinite values, and the rest of the block, count as missing.
-    pub fn place(self, values: &[f64], partner: Option<&[f64]>, cells: &mut [u32; BLOCK]) {
+    /// The cell of each value.
+    pub fn of_each(self, values: &[f64]) -> Result<Vec<u32>> {
+        let mut cells = parts::zeros(values.len())?;
+        self.place(values, None, &mut cells);
+        Ok(cells)
+    }
+
+    /// Writes each row's cell. Infinite values, and any cells past the rows, count as missing.
+    pub fn place(self, values: &[f64], partner: Option<&[f64]>, cells: &mut [u32]) {
         let missing = self.missing() as u32;
         cells[values.len()..].fill(missing);
         simd::vectorised(
@@ -98,13 +113,4 @@ impl Cells {
             },
         );
     }
-}
-
-/// The blocks of a column, each with the same rows of its partner.
-pub(super) fn blocks<'a>(
-    values: &'a [f64],
-    partner: Option<&'a [f64]>,
-) -> impl Iterator<Item = (&'a [f64], Option<&'a [f64]>)> {
-    let mut others = partner.unwrap_or_default().chunks(BLOCK);
-    values.chunks(BLOCK).map(move |own| (own, others.next()))
 }

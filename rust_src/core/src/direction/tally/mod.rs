@@ -1,14 +1,18 @@
 //! The ranks of a few values, the probes, counted in one pass over the column.
 
-mod buckets;
+mod around;
 mod cells;
 mod sieve;
 
 use crate::columns::{common_length, count_nonfinite};
+use crate::margins::parts;
 use crate::margins::rank::{Ties, rank};
+use crate::margins::repeats::Repeats;
+use crate::margins::sort::{Entry, sorted_entries};
 use crate::margins::top::infinite;
-use crate::runtime::{memory, parallel};
+use crate::runtime::{memory, parallel, simd};
 use crate::{Result, ensure};
+pub(super) use around::Order;
 use cells::Sample;
 
 struct Tally {
@@ -18,6 +22,17 @@ struct Tally {
     rows: u32,
 }
 
+impl Tally {
+    /// With the counts of some other rows.
+    fn plus(mut self, other: Self) -> Self {
+        self.rows += other.rows;
+        let sums = self.places.as_flattened_mut().iter_mut();
+        sums.zip(other.places.as_flattened())
+            .for_each(|(sum, count)| *sum += count);
+        self
+    }
+}
+
 /// Counts the rows where neither `values` nor `partner` is missing. Refuses infinity in `values`.
 fn tally(values: &[f64], partner: Option<&[f64]>, probes: &[f64]) -> Result<Tally> {
     let rows = common_length(&[values, partner.unwrap_or(values)])?;
@@ -25,27 +40,108 @@ fn tally(values: &[f64], partner: Option<&[f64]>, probes: &[f64]) -> Result<Tall
         return Err(infinite(values, 0));
     }
     let part = (256 * probes.len()).clamp(1 << 18, 1 << 25);
-    let mut parts = parallel::map(rows.div_ceil(part).max(1), rows, |index| {
+    let count_part = |index: usize| {
         let rows = index * part..rows.min((index + 1) * part);
         let (own, other) = (&values[rows.clone()], partner.map(|partner| &partner[rows]));
-        let sample = Sample::of(own);
-        let found = match sample.is_tied {
-            true => buckets::tally(own, other, probes, &sample)?,
-            false => sieve::tally(own, other, probes, &sample)?,
-        };
+        let found = count(own, other, probes)?;
         match (found.rows as usize) < own.len() && count_nonfinite(own).1 > 0 {
             true => Err(infinite(values, 0)),
             false => Ok(found),
         }
-    })?;
-    let mut total = parts.swap_remove(0);
-    for part in parts {
-        total.rows += part.rows;
-        let sums = total.places.as_flattened_mut().iter_mut();
-        sums.zip(part.places.as_flattened())
-            .for_each(|(sum, count)| *sum += count);
+    };
+    if rows <= part {
+        return count_part(0);
     }
-    Ok(total)
+    let mut found = parallel::map(rows.div_ceil(part), rows, count_part)?;
+    let first = found.swap_remove(0);
+    Ok(found.into_iter().fold(first, Tally::plus))
+}
+
+/// Counts the finite values whose partner is not missing, in the way that suits them.
+fn count(values: &[f64], partner: Option<&[f64]>, probes: &[f64]) -> Result<Tally> {
+    // A histogram costs a row about as much as a dozen comparisons, and more to set up.
+    if partner.is_none() && probes.len() <= 12 + 16_000 / values.len().max(1) {
+        return by_comparing(values, probes);
+    }
+    // A histogram for so many probes would be far larger than the cache.
+    if probes.len() > 1 << 20 {
+        return by_repeats(values, partner, probes, 0);
+    }
+    let sample = Sample::of(values);
+    match sample.is_tied {
+        true => by_repeats(values, partner, probes, values.len()),
+        false => sieve::tally(values, partner, probes, &sample),
+    }
+}
+
+/// Sets every value against every probe.
+fn by_comparing(values: &[f64], probes: &[f64]) -> Result<Tally> {
+    let (mut places, mut rows) = (memory::zeros::<[u32; 2]>(probes.len())?, 0);
+    simd::vectorised(
+        #[inline(always)]
+        || {
+            for block in values.chunks(2048) {
+                rows += block.iter().filter(|value| value.is_finite()).count();
+                for ([below, equal], &probe) in places.iter_mut().zip(probes) {
+                    let (mut under, mut same) = (0_u64, 0_u64);
+                    for &value in block {
+                        under += u64::from(value < probe);
+                        same += u64::from(value == probe);
+                    }
+                    (*below, *equal) = (*below + under as u32, *equal + same as u32);
+                }
+            }
+        },
+    );
+    let rows = rows as u32;
+    Ok(Tally { places, rows })
+}
+
+/// Counts each repeated value once. The others are counted afresh if they are clearly fewer than
+/// the `rows` of the last attempt, and are otherwise sorted.
+fn by_repeats(
+    values: &[f64],
+    partner: Option<&[f64]>,
+    probes: &[f64],
+    rows: usize,
+) -> Result<Tally> {
+    let repeats = Repeats::count(values, partner)?;
+    if !(256..rows / 8 * 7).contains(&repeats.other_rows.len()) {
+        return by_sorting(&repeats.with_others(values)?, &repeats.counts, probes);
+    }
+    let repeated = by_sorting(&repeats.values, &repeats.counts, probes)?;
+    Ok(repeated.plus(count(
+        &parts::pick(values, &repeats.other_rows)?,
+        None,
+        probes,
+    )?))
+}
+
+/// The first values each stand for as many rows as `copies` says, and the rest for one.
+fn by_sorting(values: &[f64], copies: &[u32], probes: &[f64]) -> Result<Tally> {
+    let entries = sorted_entries(values)?;
+    let finite = entries.iter().filter(|entry| entry.value().is_finite());
+    let size = |entry: &Entry| *copies.get(entry.row as usize).unwrap_or(&1);
+    let (mut rising, mut places, mut rows) = (finite.peekable(), parts::zeros(probes.len())?, 0);
+    for (index, group) in sorted_entries(probes)?
+        .chunk_by(Entry::ties_with)
+        .enumerate()
+    {
+        parts::check(index)?;
+        let probe = group[0].value();
+        let mut pass = |test: fn(&f64, &f64) -> bool| {
+            while let Some(entry) = rising.next_if(|entry| test(&entry.value(), &probe)) {
+                rows += size(entry);
+            }
+            rows
+        };
+        let (below, reached) = (pass(f64::lt), pass(f64::eq));
+        for entry in group {
+            places[entry.row as usize] = [below, reached - below];
+        }
+    }
+    rows += rising.map(size).sum::<u32>();
+    Ok(Tally { places, rows })
 }
 
 /// For each cut, the number of values between it and the cut before, and the number equal to it.
@@ -88,7 +184,7 @@ pub(super) fn ranks_at(
     chosen: &[u32],
     ties: Ties,
 ) -> Result<Ranks> {
-    let pick = |column: &[f64]| memory::collect(chosen.iter().map(|&row| column[row as usize]));
+    let pick = |column: &[f64]| parts::pick(column, chosen);
     let Tally { places, rows } = tally(values, partner, &pick(values)?)?;
     let most_tied = places.iter().map(|&[_, equal]| equal).max().unwrap_or(0) as usize;
     let ranks = if ties == Ties::First && most_tied > 1 {
@@ -98,7 +194,7 @@ pub(super) fn ranks_at(
     } else {
         let mid_rank =
             |&[below, equal]: &[u32; 2]| f64::from(below) + (f64::from(equal) + 1.0) / 2.0;
-        memory::collect(places.iter().map(mid_rank))?
+        parts::map(&places, mid_rank)?
     };
     Ok(Ranks {
         ranks,
@@ -116,13 +212,15 @@ mod tests {
 
     #[test]
     fn counts_are_those_of_a_direct_comparison() {
-        let draws: [fn(&mut Generator) -> f64; 6] = [
+        let draws: [fn(&mut Generator) -> f64; 8] = [
             |rng| (3.0 * rng.random::<f64>() - 1.5).tan(),
             |rng| f64::from_bits(rng.random()).clamp(f64::MIN, f64::MAX),
             |rng| f64::from(rng.random_range(-3..4)) * 0.0,
             |rng| (300.0 / rng.random::<f64>()).floor(),
             |rng| f64::from(rng.random_range(0..3)) + rng.random::<f64>() * 1e-12,
             |rng| (rng.random::<f64>() - 0.3).sqrt(),
+            |rng| (rng.random::<f64>() - 0.8).max(0.0),
+            |rng| rng.random::<f64>().powi(40),
         ];
         for (index, draw) in draws.into_iter().enumerate() {
             for (rows, count) in [(0, 2), (1, 0), (9, 9), (700, 300), (300_000, 100)] {

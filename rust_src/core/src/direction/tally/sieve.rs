@@ -1,11 +1,14 @@
 //! A tally for values that mostly differ: a fine histogram, which keeps only the rows that share a
 //! cell with a probe. No other row needs a comparison.
 
-use super::cells::{BLOCK, Cells, Sample, blocks};
-use super::{Tally, buckets};
+use super::cells::{Cells, Sample};
+use super::{Tally, by_repeats};
 use crate::Result;
+use crate::margins::parts;
 use crate::runtime::{checkpoint, memory, simd};
 
+/// Rows are placed a block at a time, in vector registers.
+const BLOCK: usize = 256;
 /// A probe is compared with this many kept values at once.
 const WINDOW: usize = 8;
 /// The lowest bit of a cell's counter says that it holds a probe.
@@ -18,10 +21,8 @@ pub(super) fn tally(
     probes: &[f64],
     sample: &Sample,
 ) -> Result<Tally> {
-    // More cells keep fewer rows, but take longer to add up and outgrow the cache.
-    let balanced = (12 * probes.len() as u64 * values.len() as u64).isqrt() as usize;
-    let cells = Cells::covering(sample, probes, balanced.min(16_384.max(8 * probes.len())));
-    let probed = cells_of(probes, cells)?;
+    let cells = Cells::covering(sample, probes, values.len());
+    let probed = cells.of_each(probes)?;
     let mut counters = memory::zeros(cells.missing() + 1)?;
     for &cell in &probed {
         counters[cell as usize] = PROBED;
@@ -33,10 +34,9 @@ pub(super) fn tally(
     let mut before = add_up(&counters)?;
     checkpoint()?;
     let mut places = if is_crowded {
-        buckets::tally(&kept, None, probes, &Sample::of(&kept))?.places
+        by_repeats(&kept, None, probes, values.len())?.places
     } else {
         let dealt = deal(&kept, cells, &mut before)?;
-        checkpoint()?;
         compare(&dealt, &before, probes, &probed)?
     };
     for (place, &cell) in places.iter_mut().zip(&probed) {
@@ -44,19 +44,6 @@ pub(super) fn tally(
     }
     let rows = before[cells.missing()].skipped + kept.len() as u32;
     Ok(Tally { places, rows })
-}
-
-fn cells_of(values: &[f64], cells: Cells) -> Result<Vec<u32>> {
-    let mut found = memory::zeros(values.len())?;
-    simd::vectorised(
-        #[inline(always)]
-        || {
-            for (cell, &value) in found.iter_mut().zip(values) {
-                *cell = cells.of(value);
-            }
-        },
-    );
-    Ok(found)
 }
 
 /// Counts the rows in each cell, and returns the values in the probed ones.
@@ -71,8 +58,12 @@ fn sift(
     assert_eq!(counters.len(), cells.missing() + 1);
     let mut kept = memory::with_capacity(values.len())?;
     let (mut block, mut hits) = ([0; BLOCK], [0; BLOCK / GROUP]);
-    for (values, partner) in blocks(values, partner) {
-        cells.place(values, partner, &mut block);
+    let mut others = partner.unwrap_or_default().chunks(BLOCK);
+    for (index, values) in values.chunks(BLOCK).enumerate() {
+        if index % 2048 == 2047 {
+            checkpoint()?;
+        }
+        cells.place(values, others.next(), &mut block);
         let mut ahead = values.as_ptr().wrapping_add(2 * BLOCK);
         for (hits, group) in hits.iter_mut().zip(block.as_chunks::<GROUP>().0) {
             // Counting reads no values, so the memory would otherwise stand idle.
@@ -119,8 +110,10 @@ fn add_up(counters: &[u32]) -> Result<Vec<Before>> {
 
 /// The kept values in the order of their cells. Each cell's count of them comes to include its own.
 fn deal(kept: &[f64], cells: Cells, before: &mut [Before]) -> Result<Vec<f64>> {
-    let mut dealt = memory::filled(kept.len() + WINDOW, f64::INFINITY)?;
-    for (&value, cell) in kept.iter().zip(cells_of(kept, cells)?) {
+    let mut dealt = parts::zeros(kept.len() + WINDOW)?;
+    dealt[kept.len()..].fill(f64::INFINITY);
+    for (index, (&value, cell)) in kept.iter().zip(cells.of_each(kept)?).enumerate() {
+        parts::check(index)?;
         let start = &mut before[cell as usize].kept;
         dealt[*start as usize] = value;
         *start += 1;
@@ -135,11 +128,14 @@ fn compare(
     probes: &[f64],
     probed: &[u32],
 ) -> Result<Vec<[u32; 2]>> {
-    let mut places = memory::zeros(probes.len())?;
+    let mut places = parts::zeros(probes.len())?;
     simd::vectorised(
         #[inline(always)]
         || {
-            for ((place, &probe), &cell) in places.iter_mut().zip(probes).zip(probed) {
+            for (index, (place, (&probe, &cell))) in
+                places.iter_mut().zip(probes.iter().zip(probed)).enumerate()
+            {
+                parts::check(index)?;
                 let (mut start, end) = (ends[cell as usize - 1].kept, ends[cell as usize].kept);
                 // Both counts share one number, so that one sum over the lanes gives them.
                 let mut counts = u64::from(start);
@@ -152,7 +148,8 @@ fn compare(
                 }
                 *place = [counts as u32, (counts >> 32) as u32];
             }
+            Ok(())
         },
-    );
+    )?;
     Ok(places)
 }

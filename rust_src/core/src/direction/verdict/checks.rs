@@ -1,5 +1,6 @@
 //! The two checks that stand between an asymmetry and a named cause.
 
+use super::lattice::Shifts;
 use super::robust::{fit, folded};
 use super::scores::{Margin, Scores, Series, on_common_floor, oriented};
 use super::shifts::{Dependence, ShiftTest, Weights};
@@ -31,7 +32,7 @@ impl ModelCheck {
         grid: &[usize],
         exact: bool,
     ) -> Result<Self> {
-        let line = fit(&other.values, &[&candidate.values])?;
+        let line = fit(&other.values()?, &[&candidate.values()?])?;
         let test = |own: &Margin, residuals: &[f64]| {
             let left = Margin::of(residuals, grid[grid.len() - 1])?;
             let [x, y] = on_common_floor([&own.scores, &left.scores])?;
@@ -95,7 +96,9 @@ pub(super) fn memory_check(
         }
         highest
     };
-    ShiftTest::run(rows, leader.rows.len() * lag, enough, at_best_lag)
+    let shifts = Shifts::of(rows);
+    let at = |index| [at_best_lag(shifts.at(index).0)];
+    ShiftTest::run(shifts, leader.rows.len() * lag, enough, at)
 }
 
 /// The score of what each value adds to the one a step before, or 0 where that one is missing.

@@ -30,7 +30,7 @@ pub(super) fn without_confounders(
             dropped[extreme.row as usize] |= extreme.standing.share(most) == 1.0;
         }
     }
-    steps.retain(|row, _| !dropped[row])?;
+    steps.retain(|row| !dropped[row])?;
     Ok(Ok(fits.map(|Fit { mut residuals, .. }| {
         let mut flags = dropped.iter();
         residuals.retain(|_| flags.next() == Some(&false));

@@ -8,9 +8,29 @@ use super::scores::{Scores, Series, on_common_floor, oriented};
 use super::shifts::{Dependence, Weights};
 use crate::Result;
 use crate::direction::steps::Steps;
+use crate::margins::top::{is_constant, rises_and_falls};
 
 /// Fewer complete rows than this give no verdict.
 pub(super) const FEWEST_ROWS: usize = 100;
+
+/// The evidence on a pair that has too few complete rows, or a constant series.
+///
+/// Otherwise it notes in `options` whether the rows can be in time order. Only the order of each
+/// series' values matters, so its ranks serve as well.
+pub(super) fn unusable(pair: [&[f64]; 2], k: usize, options: &mut Options) -> Option<Evidence> {
+    let rows = pair[0].len();
+    if rows < FEWEST_ROWS {
+        return Some(Evidence::insufficient(Finding::FewRows, None, rows, k));
+    }
+    options.ordered &= pair.into_iter().all(rises_and_falls);
+    let constant = pair.into_iter().position(is_constant)?;
+    Some(Evidence::insufficient(
+        Finding::Constant,
+        Some(constant),
+        rows,
+        k,
+    ))
+}
 
 /// A pair on the rows that both have, with the choices already made for it.
 pub(super) struct Case<'a> {
@@ -106,7 +126,12 @@ impl<'a> Inquiry<'a> {
         if self.case.in_full && evidence.ordered {
             let reach = (self.case.k, self.lag);
             let profiles = &mut evidence.profiles;
-            profiles.add_lags(&self.clusters, [&x, &y], self.case.steps, reach);
+            profiles.add_lags(
+                &self.clusters,
+                [&x.values, &y.values],
+                self.case.steps,
+                reach,
+            );
         }
         if let Some(leader) = self.leader(evidence)? {
             return self.order_in_time(leader, evidence);
@@ -114,7 +139,7 @@ impl<'a> Inquiry<'a> {
         if self.case.in_full {
             evidence
                 .profiles
-                .add_ks(&self.clusters, [&x, &y], &self.grid);
+                .add_ks(&self.clusters, [&x.values, &y.values], &self.grid);
         }
         self.at_the_same_step(&same_step, [&x, &y], evidence)
     }
@@ -143,7 +168,7 @@ impl<'a> Inquiry<'a> {
         if self.case.in_full && evidence.led {
             evidence
                 .profiles
-                .add_ks(&self.clusters, [&x, &y], &self.grid);
+                .add_ks(&self.clusters, [&x.values, &y.values], &self.grid);
         }
         Ok(evidence.led.then_some(usize::from(lead_z < 0.0)))
     }
@@ -155,7 +180,8 @@ impl<'a> Inquiry<'a> {
             options,
             ..
         } = self.case;
-        let follower = oriented(&series[1 - leader].values, options.tail)?;
+        let follower = series[1 - leader].values()?;
+        let follower = oriented(&follower, options.tail)?;
         let memory = memory_check(
             &self.weights[leader],
             &follower,
@@ -177,7 +203,7 @@ impl<'a> Inquiry<'a> {
     fn at_the_same_step(
         &self,
         same_step: &Comparison,
-        scores: [&[f64]; 2],
+        scores: [&Scores; 2],
         evidence: &mut Evidence,
     ) -> Result<Conclusion> {
         let Options {
@@ -219,14 +245,15 @@ impl<'a> Inquiry<'a> {
         })
     }
 
-    fn compare(&self, scores: [&[f64]; 2]) -> Result<Comparison> {
+    fn compare(&self, scores: [&Scores; 2]) -> Result<Comparison> {
+        let values = scores.map(|scores| scores.values.as_slice());
         let means = self
             .grid
             .iter()
-            .map(|&k| self.clusters.mean_scores(scores, k));
+            .map(|&k| self.clusters.mean_scores(values, k));
         let means: Vec<_> = means.collect();
         Ok(Comparison {
-            z: self.clusters.asymmetry_z(scores, &self.grid, &means),
+            z: self.clusters.asymmetry_z(values, &self.grid, &means),
             coefficients: means
                 .iter()
                 .map(|pair| pair.map(|mean| 0.5 + mean))
@@ -235,7 +262,7 @@ impl<'a> Inquiry<'a> {
         })
     }
 
-    fn dependence<'s>(&'s self, scores: [&'s [f64]; 2]) -> Dependence<'s> {
+    fn dependence<'s>(&'s self, scores: [&'s Scores; 2]) -> Dependence<'s> {
         Dependence {
             weights: &self.weights,
             scores,

@@ -3,7 +3,7 @@
 use super::checks::ModelCheck;
 use super::profiles::Profiles;
 use super::shifts::{PeakCheck, ShiftTest};
-use crate::direction::Tail;
+use crate::direction::{Tail, default_k};
 
 /// The choices behind a verdict.
 #[derive(Debug, Clone, Copy)]
@@ -20,6 +20,13 @@ pub struct Options {
     pub alpha: f64,
     /// The value that a standard normal variable passes in size with chance `alpha`.
     pub critical_z: f64,
+}
+
+impl Options {
+    /// The smallest number of extremes for this many complete rows.
+    pub(super) fn k_for(self, rows: usize) -> usize {
+        self.k.unwrap_or_else(|| default_k(rows))
+    }
 }
 
 /// The step at which the reasoning ended. Only the last two name a cause.
@@ -108,6 +115,22 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// A finding that ends the reasoning before any statistic.
+    pub(super) fn insufficient(
+        finding: Finding,
+        subject: Option<usize>,
+        rows: usize,
+        k: usize,
+    ) -> Self {
+        Self {
+            finding,
+            subject,
+            rows,
+            k,
+            ..Self::default()
+        }
+    }
+
     /// The coefficients at `k` and the z that decided, or NaN where there were too few data.
     pub fn deciding(&self) -> ([f64; 2], f64) {
         match (&self.same_step, &self.lagged) {

@@ -1,9 +1,12 @@
 //! How long extremes linger or take to arrive, and each series' maximum over that time.
 
+use std::borrow::Cow;
+
 use super::events::Event;
 use crate::Result;
 use crate::direction::steps::Steps;
-use crate::runtime::{checkpoint, memory, simd};
+use crate::margins::parts;
+use crate::runtime::{checkpoint, simd};
 
 const LONGEST: usize = 30;
 /// The chance that independent rows are given a lag.
@@ -59,7 +62,7 @@ fn poisson_quantile(mean: f64, chance: f64) -> f64 {
 /// For each row, the largest value from its step to `lag` steps later.
 pub(super) fn window_maxima(values: &[f64], steps: &Steps, lag: usize) -> Result<Vec<f64>> {
     let mut maxima = steps.place(values, f64::NEG_INFINITY, lag)?;
-    let mut wider = memory::filled(maxima.len(), f64::NEG_INFINITY)?;
+    let mut wider = parts::map(&maxima, |_| f64::NEG_INFINITY)?;
     let mut width = 1;
     while width <= lag {
         checkpoint()?;
@@ -76,7 +79,11 @@ pub(super) fn window_maxima(values: &[f64], steps: &Steps, lag: usize) -> Result
         std::mem::swap(&mut maxima, &mut wider);
         width += growth;
     }
-    memory::collect((0..values.len()).map(|row| maxima[steps.of(row)]))
+    maxima.truncate(steps.span());
+    Ok(match steps.pick(&maxima)? {
+        Cow::Owned(picked) => picked,
+        Cow::Borrowed(_) => maxima,
+    })
 }
 
 #[cfg(test)]

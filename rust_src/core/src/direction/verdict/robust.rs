@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use crate::Result;
 use crate::margins::gpd::elementary::{add_scaled, dot};
-use crate::margins::quantile;
+use crate::margins::{parts, quantile};
 use crate::runtime::{checkpoint, memory, simd};
 
 const MOST_ROUNDS: usize = 500;
@@ -27,9 +27,13 @@ pub(super) struct Fit {
     pub range_left: f64,
 }
 
-fn median(values: impl Iterator<Item = f64>) -> Result<f64> {
-    checkpoint()?;
-    Ok(quantile::select(&mut memory::collect(values)?, 0.5))
+/// The median of every `stride`-th value after `change`.
+fn median(values: &[f64], stride: usize, change: impl Fn(f64) -> f64) -> Result<f64> {
+    let mut sample = match stride {
+        1 => parts::map(values, |&value| change(value))?,
+        _ => memory::collect(values.iter().step_by(stride).map(|&value| change(value)))?,
+    };
+    Ok(quantile::select(&mut sample, 0.5))
 }
 
 fn distance(value: f64, centre: f64) -> f64 {
@@ -38,16 +42,15 @@ fn distance(value: f64, centre: f64) -> f64 {
 
 /// Each value's distance from the median.
 pub(super) fn folded(values: &[f64]) -> Result<Vec<f64>> {
-    let centre = median(values.iter().copied())?;
-    memory::collect(values.iter().map(|&value| distance(value, centre)))
+    let centre = median(values, 1, |value| value)?;
+    parts::map(values, |&value| distance(value, centre))
 }
 
 /// The values about the median of every `stride`-th, in units of half their median deviation, and
 /// that unit.
 fn standardised(values: &[f64], stride: usize) -> Result<(Vec<f64>, f64)> {
-    let sample = || values.iter().step_by(stride);
-    let centre = median(sample().copied())?;
-    let mut spread = median(sample().map(|&value| distance(value, centre)))?;
+    let centre = median(values, stride, |value| value)?;
+    let mut spread = median(values, stride, |value| distance(value, centre))?;
     if spread == 0.0 {
         let share = 1.0 / values.len() as f64;
         spread = values.iter().map(|&v| share * distance(v, centre)).sum();
@@ -58,7 +61,7 @@ fn standardised(values: &[f64], stride: usize) -> Result<(Vec<f64>, f64)> {
         1.0
     };
     let scaled = |value: &f64| ((value - centre) / unit).clamp(-LARGEST, LARGEST);
-    Ok((memory::collect(values.iter().map(scaled))?, unit))
+    Ok((parts::map(values, scaled)?, unit))
 }
 
 fn range(values: &[f64]) -> f64 {
@@ -81,7 +84,7 @@ pub(super) fn fit(response: &[f64], columns: &[&[f64]]) -> Result<Fit> {
     let (columns, units): (Vec<_>, Vec<_>) = standard.collect::<Result<_>>()?;
     let problem = Problem { response, columns };
     let coefficients = problem.solve()?;
-    let mut residuals = memory::zeros(problem.response.len())?;
+    let mut residuals = parts::zeros(problem.response.len())?;
     problem.residuals(&coefficients, 0, &mut residuals);
     let range_left = range(&residuals) / range(&problem.response);
     for residual in &mut residuals {

@@ -3,25 +3,33 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use super::lattice::Lattice;
 use super::robust::folded;
 use crate::Result;
 use crate::direction::Tail;
 use crate::direction::steps::Steps;
+use crate::margins::parts;
 use crate::margins::rank::{Ties, rank};
-use crate::margins::sort::Entry;
+use crate::margins::sort::{key, value_of};
 use crate::margins::top::{Extreme, Side, top};
-use crate::runtime::{memory, simd};
+use crate::runtime::{checkpoint, simd};
 
 /// Mid-ranks, scaled to lie between -1/2 and 1/2.
+#[derive(Clone)]
 pub(super) struct Scores {
     pub values: Vec<f64>,
     /// The number of rows tied at the minimum.
     pub floor: usize,
+    /// Kept only by a series that meets many partners.
+    pub lattice: Option<Lattice>,
 }
 
 impl Scores {
     pub fn of(values: &[f64]) -> Result<Self> {
-        let mut scores = rank(values, Ties::Average)?;
+        Ok(Self::of_ranks(rank(values, Ties::Average)?))
+    }
+
+    pub fn of_ranks(mut scores: Vec<f64>) -> Self {
         let rows = scores.len() as f64;
         let lowest = simd::vectorised(
             #[inline(always)]
@@ -33,77 +41,74 @@ impl Scores {
                 })
             },
         );
-        Ok(Self {
+        Self {
             values: scores,
             floor: (2.0 * f64::from_bits(lowest) - 1.0) as usize,
-        })
+            lattice: None,
+        }
     }
 
-    /// The scores of the rows in use, from the sorted entries of a column with one cell per step.
-    pub fn in_order(sorted: &[Entry], steps: &Steps) -> Result<Self> {
-        let (rows, row_of) = (steps.rows(), steps.row_of_each()?);
-        let (mut used, mut count) = (memory::zeros(sorted.len())?, 0);
-        for mut entry in sorted.iter().copied() {
-            entry.row = row_of[entry.row as usize];
-            used[count] = entry;
-            count += usize::from(entry.row != u32::MAX);
-        }
-        let (mut values, mut below, mut floor) = (memory::zeros(rows)?, 0, None);
-        for group in used[..count].chunk_by(Entry::ties_with) {
-            let position = (2 * below + group.len() + 1) as f64 / 2.0;
-            for entry in group {
-                values[entry.row as usize] = score(position, rows as f64);
-            }
-            below += group.len();
-            floor.get_or_insert(below);
-        }
-        let floor = floor.unwrap_or(0);
-        Ok(Self { values, floor })
+    /// The scores laid out for a shift test.
+    pub fn lattice(&self) -> Result<Cow<'_, Lattice>> {
+        Ok(match &self.lattice {
+            Some(kept) => Cow::Borrowed(kept),
+            None => Cow::Owned(Lattice::new(&self.values)?),
+        })
     }
 
     /// The scores when the lowest `floor` positions all count alike.
     ///
     /// Giving a pair the larger of its floors makes a mass of zeros in one series cost both
     /// directions the same.
-    pub fn on_floor(&self, floor: usize) -> Result<Cow<'_, [f64]>> {
+    fn on_floor(&self, floor: usize) -> Result<Cow<'_, Self>> {
         if floor <= self.floor {
-            return Ok(Cow::Borrowed(&self.values));
+            return Ok(Cow::Borrowed(self));
         }
-        let (scores, rows) = (&self.values, self.values.len() as f64);
-        let edge = score(floor as f64, rows);
-        // Only the two groups of ties nearest the edge can have positions on both sides of it.
-        let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
-        for &value in scores {
-            let (under, over) = if value <= edge {
-                (value, high)
-            } else {
-                (low, value)
-            };
-            (low, high) = (
-                if under > low { under } else { low },
-                if over < high { over } else { high },
-            );
-        }
-        let bottom = score((floor + 1) as f64 / 2.0, rows);
-        let [new_low, new_high] = [low, high].map(|group| {
-            let before = scores.iter().filter(|&&value| value < group).count();
-            let end = before + scores.iter().filter(|&&value| value == group).count();
-            let split = floor.clamp(before, end);
-            let upper = score((split + 1 + end) as f64 / 2.0, rows);
-            ((split - before) as f64 * bottom + (end - split) as f64 * upper)
-                / (end - before) as f64
-        });
-        let floored = scores.iter().map(|&value| {
-            let near = if value == low { new_low } else { new_high };
-            let far = if value < low { bottom } else { value };
-            if value == low || value == high {
-                near
-            } else {
-                far
-            }
-        });
-        Ok(memory::collect(floored)?.into())
+        checkpoint()?;
+        let values = simd::vectorised(
+            #[inline(always)]
+            || floored(&self.values, floor),
+        )?;
+        Ok(Cow::Owned(Self {
+            values,
+            floor,
+            lattice: None,
+        }))
     }
+}
+
+#[inline(always)]
+fn floored(scores: &[f64], floor: usize) -> Result<Vec<f64>> {
+    let rows = scores.len() as f64;
+    // Only the two groups of ties nearest the edge can have positions on both sides of it.
+    let (edge, mut low, mut high) = (key(score(floor as f64, rows)), 0, u64::MAX);
+    for &value in scores {
+        let is_under = u64::from(key(value) <= edge).wrapping_neg();
+        low = low.max(key(value) & is_under);
+        high = high.min(key(value) | is_under);
+    }
+    // A group that does not exist comes out as NaN, which no score equals or lies below.
+    let (low, high) = (value_of(low), value_of(high));
+    let (mut before, mut at_low, mut at_high) = (0, 0, 0);
+    for &value in scores {
+        before += usize::from(value < low);
+        at_low += usize::from(value == low);
+        at_high += usize::from(value == high);
+    }
+    let bottom = score((floor + 1) as f64 / 2.0, rows);
+    let [new_low, new_high] =
+        [(before, at_low), (before + at_low, at_high)].map(|(before, size)| {
+            let (end, split) = (before + size, floor.clamp(before, before + size));
+            let upper = score((split + 1 + end) as f64 / 2.0, rows);
+            ((split - before) as f64 * bottom + (end - split) as f64 * upper) / size as f64
+        });
+    let mut floored = parts::zeros(scores.len())?;
+    for (cell, &value) in floored.iter_mut().zip(scores) {
+        let new = if value < low { bottom } else { value };
+        let new = if value == low { new_low } else { new };
+        *cell = if value == high { new_high } else { new };
+    }
+    Ok(floored)
 }
 
 #[inline(always)]
@@ -112,7 +117,7 @@ fn score(position: f64, rows: f64) -> f64 {
 }
 
 /// The scores of two series on their common floor.
-pub(super) fn on_common_floor(pair: [&Scores; 2]) -> Result<[Cow<'_, [f64]>; 2]> {
+pub(super) fn on_common_floor(pair: [&Scores; 2]) -> Result<[Cow<'_, Scores>; 2]> {
     let floor = pair[0].floor.max(pair[1].floor);
     Ok([pair[0].on_floor(floor)?, pair[1].on_floor(floor)?])
 }
@@ -140,15 +145,16 @@ impl Margin {
 pub(super) fn oriented(values: &[f64], tail: Tail) -> Result<Cow<'_, [f64]>> {
     Ok(match tail {
         Tail::Upper => Cow::Borrowed(values),
-        Tail::Lower => memory::collect(values.iter().map(|value| -value))?.into(),
+        Tail::Lower => parts::map(values, |value| -value)?.into(),
         Tail::Both => folded(values)?.into(),
     })
 }
 
 /// All that a verdict needs of one series, whatever it is paired with.
 pub(super) struct Series<'a> {
-    /// On the rows in use, and not oriented.
-    pub values: Cow<'a, [f64]>,
+    /// Not oriented. It has one cell for each row in use or, with `steps`, for each step.
+    column: Cow<'a, [f64]>,
+    steps: Option<&'a Steps>,
     pub margin: Margin,
     depth: usize,
     spread: OnceLock<Result<Margin>>,
@@ -158,23 +164,38 @@ impl<'a> Series<'a> {
     /// `k` is the smallest of the numbers of extremes that will be used.
     pub fn new(values: Cow<'a, [f64]>, tail: Tail, k: usize) -> Result<Self> {
         let scores = Scores::of(&oriented(&values, tail)?)?;
-        Self::scored(values, scores, k)
+        Self::scored(values, None, scores, k)
     }
 
-    /// With the scores of the oriented values already known.
-    pub fn scored(values: Cow<'a, [f64]>, scores: Scores, k: usize) -> Result<Self> {
-        let depth = k.saturating_mul(4).min(values.len() / 4);
+    /// With the scores of the oriented values already known. With `steps`, the rows in use are
+    /// picked out of the column only if a check needs them.
+    pub fn scored(
+        column: Cow<'a, [f64]>,
+        steps: Option<&'a Steps>,
+        scores: Scores,
+        k: usize,
+    ) -> Result<Self> {
+        let depth = k.saturating_mul(4).min(scores.values.len() / 4);
         Ok(Self {
             margin: Margin::scored(scores, depth)?,
             depth,
             spread: OnceLock::new(),
-            values,
+            column,
+            steps,
         })
+    }
+
+    /// The values on the rows in use, not oriented.
+    pub fn values(&self) -> Result<Cow<'_, [f64]>> {
+        match self.steps {
+            Some(steps) => steps.pick(&self.column),
+            None => Ok(Cow::Borrowed(&self.column)),
+        }
     }
 
     /// The margin of the distances from the median.
     pub fn spread(&self) -> Result<&Margin> {
-        let make = || Margin::of(&folded(&self.values)?, self.depth);
+        let make = || Margin::of(&folded(&self.values()?)?, self.depth);
         self.spread.get_or_init(make).as_ref().map_err(Clone::clone)
     }
 }

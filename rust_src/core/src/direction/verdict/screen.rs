@@ -1,16 +1,20 @@
 //! The verdict for every pair of columns.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
-use super::decision::{Case, FEWEST_ROWS};
+use super::decision::{Case, FEWEST_ROWS, unusable};
 use super::evidence::{Evidence, Finding, Options};
-use super::scores::{Series, oriented};
-use super::{Purpose, weigh};
+use super::lattice::Lattice;
+use super::scores::{Scores, Series, oriented};
+use super::sorted::Sorted;
+use super::weigh;
 use crate::Result;
 use crate::columns::common_length;
+use crate::direction::Tail;
+use crate::direction::row_set::RowSet;
 use crate::direction::steps::Steps;
-use crate::direction::{Tail, default_k};
-use crate::margins::sort::sorted_entries;
 use crate::margins::top::{is_constant, rises_and_falls};
 use crate::runtime::{memory, parallel};
 
@@ -48,7 +52,7 @@ impl PairVerdict {
 struct Ranked<'a> {
     /// Columns with the same gaps have the same number.
     gaps: usize,
-    steps: &'a Steps,
+    steps: Steps,
     k: usize,
     series: Series<'a>,
     rises_and_falls: bool,
@@ -64,17 +68,15 @@ pub fn screen(columns: &[&[f64]], options: Options) -> Result<Vec<PairVerdict>> 
             ..PairVerdict::default()
         }));
     }
-    let steps = parallel::map(width, width * rows, |index| {
-        Steps::complete(&[columns[index]])
-    })?;
-    let ranked = rank_columns(columns, &steps, options)?;
+    let present = parallel::map(width, width * rows, |index| RowSet::present(columns[index]))?;
+    let ranked = rank_columns(columns, &present, options)?;
     // Pairs with different gaps are ranked afresh, but need no new sort unless they are folded
     // about a median of their own.
-    let is_needed = options.tail != Tail::Both && steps.iter().any(|own| *own != steps[0]);
+    let is_needed = options.tail != Tail::Both && present.iter().any(|own| *own != present[0]);
     let sorted = parallel::map(
         if is_needed { width } else { 0 },
         10 * width * rows,
-        |index| sorted_entries(&oriented(columns[index], options.tail)?),
+        |index| Sorted::new(&oriented(columns[index], options.tail)?),
     )?;
     let work = verdicts.len().saturating_mul(30_000 + rows);
     parallel::for_each(verdicts.iter_mut(), work, |verdict| {
@@ -84,48 +86,90 @@ pub fn screen(columns: &[&[f64]], options: Options) -> Result<Vec<PairVerdict>> 
                 let ordered = options.ordered && x.rises_and_falls && y.rises_and_falls;
                 let case = Case {
                     series: [&x.series, &y.series],
-                    steps: x.steps,
+                    steps: &x.steps,
                     k: x.k,
                     options: Options { ordered, ..options },
                     in_full: false,
                 };
                 case.decide()?
             }
-            _ => {
-                let sorted = is_needed.then(|| pair.map(|index| sorted[index].as_slice()));
-                weigh(
-                    pair.map(|index| columns[index]),
-                    &[],
+            _ if is_needed => {
+                let complete = present[pair[0]].and(&present[pair[1]])?;
+                recounted(
+                    pair.map(|index| (columns[index], &sorted[index])),
+                    &complete,
                     options,
-                    Purpose::Screen(sorted),
                 )?
             }
+            _ => weigh(pair.map(|index| columns[index]), &[], options, false)?,
         });
         Ok(())
     })?;
     Ok(verdicts)
 }
 
-/// `None` for a column that can give no verdict.
+/// The verdict on two columns with different gaps, each with the order of its oriented values.
+fn recounted(
+    pair: [(&[f64], &Sorted); 2],
+    complete: &RowSet,
+    mut options: Options,
+) -> Result<Evidence> {
+    let steps = Steps::in_set(complete)?;
+    let k = options.k_for(steps.rows());
+    let [x, y] = pair.map(|(_, sorted)| sorted.ranks(complete, &steps));
+    let (x, y) = (x?, y?);
+    if let Some(evidence) = unusable([&x, &y], k, &mut options) {
+        return Ok(evidence);
+    }
+    let series = |column, ranks| {
+        Series::scored(
+            Cow::Borrowed(column),
+            Some(&steps),
+            Scores::of_ranks(ranks),
+            k,
+        )
+    };
+    let case = Case {
+        series: [&series(pair[0].0, x)?, &series(pair[1].0, y)?],
+        steps: &steps,
+        k,
+        options,
+        in_full: false,
+    };
+    case.decide()
+}
+
+/// `None` for a column that can give no verdict, or whose gaps no other shares.
 fn rank_columns<'a>(
     columns: &[&'a [f64]],
-    steps: &'a [Steps],
+    present: &[RowSet],
     options: Options,
 ) -> Result<Vec<Option<Ranked<'a>>>> {
-    let patterns: FxHashMap<&Steps, usize> = steps.iter().zip(0..).collect();
-    let work = steps.iter().map(|steps| 10 * steps.rows()).sum();
+    let mut patterns: FxHashMap<&RowSet, Vec<usize>> = FxHashMap::default();
+    for (index, own) in present.iter().enumerate() {
+        patterns.entry(own).or_default().push(index);
+    }
+    let work = present.iter().map(|own| 10 * own.span).sum();
     parallel::map(columns.len(), work, |index| {
-        let (steps, values) = (&steps[index], steps[index].pick(columns[index])?);
+        let [gaps, _, ..] = patterns[&present[index]][..] else {
+            return Ok(None);
+        };
+        let steps = Steps::in_set(&present[index])?;
+        let values = steps.pick(columns[index])?;
         if steps.rows() < FEWEST_ROWS || is_constant(&values) {
             return Ok(None);
         }
-        let k = options.k.unwrap_or_else(|| default_k(steps.rows()));
+        let k = options.k_for(steps.rows());
+        let rises_and_falls = rises_and_falls(&values);
+        let mut series = Series::new(values, options.tail, k)?;
+        let scores = &mut series.margin.scores;
+        scores.lattice = Some(Lattice::new(&scores.values)?);
         Ok(Some(Ranked {
-            gaps: patterns[steps],
+            gaps,
             steps,
             k,
-            rises_and_falls: rises_and_falls(&values),
-            series: Series::new(values, options.tail, k)?,
+            rises_and_falls,
+            series,
         }))
     })
 }

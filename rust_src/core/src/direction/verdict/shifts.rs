@@ -3,11 +3,11 @@
 //! A circular shift breaks any link between two series but keeps the memory of each, which
 //! shuffling would destroy.
 
-use super::scores::Margin;
+use super::lattice::{Anchor, BATCH, Shifts};
+use super::scores::{Margin, Scores};
 use crate::Result;
 use crate::runtime::{checkpoint, memory};
 
-const MOST_SHIFTS: usize = 1000;
 /// A shifted statistic this close to the observed one counts as reaching it.
 const SLACK: f64 = 1e-9;
 /// The peak check looks this many rows to each side.
@@ -22,6 +22,7 @@ const CLEARANCE: f64 = 0.5;
 pub(super) struct Weights {
     pub rows: Vec<u32>,
     pub weights: Vec<f64>,
+    anchors: Vec<Anchor>,
 }
 
 impl Weights {
@@ -36,7 +37,12 @@ impl Weights {
                 weights.push(weight);
             }
         }
-        Ok(Self { rows, weights })
+        let shifts = Shifts::of(margin.scores.values.len());
+        Ok(Self {
+            anchors: memory::collect(rows.iter().map(|&row| shifts.anchor(row)))?,
+            rows,
+            weights,
+        })
     }
 
     /// The weighted sum of the scores `shift` rows after the extremes, going round at the end.
@@ -69,33 +75,36 @@ pub struct ShiftTest {
 }
 
 impl ShiftTest {
-    /// Runs the test on `rows` rows. `terms` is the length of the statistic's sum.
+    /// Runs the test on a statistic that is given for `N` shifts at a time, from the one with this
+    /// number. `terms` is the length of its sum.
     ///
     /// It stops once the p-value is known to be above `enough`.
-    pub(super) fn run(
-        rows: usize,
+    pub(super) fn run<const N: usize>(
+        shifts: Shifts,
         terms: usize,
         enough: f64,
-        statistic: impl Fn(usize) -> f64,
+        statistics: impl Fn(usize) -> [f64; N],
     ) -> Result<Self> {
-        let bar = statistic(0) - SLACK;
-        let shifts = rows.min(MOST_SHIFTS);
         let mut test = Self {
-            reached: 1,
-            shifts,
+            reached: 0,
+            shifts: shifts.count,
             furthest: 0,
         };
-        for index in 1..shifts {
+        let (mut observed, mut each) = (None, shifts.all());
+        for first in (0..shifts.count).step_by(N) {
             if terms > 10_000 {
                 checkpoint()?;
             }
-            let shift = (index as u64 * rows as u64 / shifts as u64) as usize;
-            if statistic(shift) >= bar {
-                test.reached += 1;
-                test.furthest = test.furthest.max(shift.min(rows - shift));
-                if !test.rejects(enough) {
-                    break;
-                }
+            let batch = statistics(first);
+            let bar = *observed.get_or_insert(batch[0]) - SLACK;
+            for (statistic, (shift, _)) in batch.into_iter().zip(&mut each) {
+                let reaches = statistic >= bar;
+                test.reached += usize::from(reaches);
+                let distance = usize::from(reaches) * shift.min(shifts.rows - shift);
+                test.furthest = test.furthest.max(distance);
+            }
+            if !test.rejects(enough) {
+                break;
             }
         }
         Ok(test)
@@ -115,24 +124,30 @@ impl ShiftTest {
 /// How high each series is when the other is extreme.
 pub(super) struct Dependence<'a> {
     pub weights: &'a [Weights; 2],
-    pub scores: [&'a [f64]; 2],
+    pub scores: [&'a Scores; 2],
 }
 
 impl Dependence<'_> {
     fn at(&self, shift: usize) -> f64 {
-        let [x, y] = self.scores;
+        let [x, y] = self.scores.map(|scores| &scores.values);
         self.weights[0].sum(y, shift) + self.weights[1].sum(x, x.len() - shift)
     }
 
     /// The shift test of tail dependence. See [`ShiftTest::run`].
     pub fn test(&self, enough: f64) -> Result<ShiftTest> {
-        let terms = self.weights[0].rows.len() + self.weights[1].rows.len();
-        ShiftTest::run(self.scores[0].len(), terms, enough, |shift| self.at(shift))
+        let ([of_x, of_y], [x, y]) = (self.weights, self.scores);
+        let shifts = Shifts::of(x.values.len());
+        let (x, y) = (x.lattice()?, y.lattice()?);
+        ShiftTest::run(shifts, of_x.rows.len() + of_y.rows.len(), enough, |first| {
+            let after = y.after(&of_x.anchors, &of_x.weights, first);
+            let before = x.before(&of_y.anchors, &of_y.weights, first);
+            std::array::from_fn::<_, BATCH, _>(|lane| after[lane] + before[lane])
+        })
     }
 
     /// Sets the dependence against that at the nearest shifts.
     pub fn peak_check(&self) -> Result<PeakCheck> {
-        let (rows, observed) = (self.scores[0].len(), self.at(0));
+        let (rows, observed) = (self.scores[0].values.len(), self.at(0));
         let (mut rivals, mut highest) = (0, f64::NEG_INFINITY);
         for distance in 1..=NEAR {
             checkpoint()?;

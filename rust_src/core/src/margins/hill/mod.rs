@@ -5,12 +5,15 @@ mod path;
 pub use path::{Comparison, compare};
 
 use crate::columns::count_nonfinite;
-use crate::margins::top::{Side, Top, top};
-use crate::runtime::{checkpoint, memory};
+use crate::margins::gpd::elementary::{exp, ln_1p};
+use crate::margins::top::{Side, largest};
+use crate::runtime::{checkpoint, memory, simd};
 use crate::{Error, Result};
 
 /// The automatic choice takes at least this many values.
 const FEWEST: usize = 50;
+/// A curve is thinned to at most this many points, which is enough to draw it.
+const PLOTTED: usize = 400;
 
 /// The estimates from the largest values of one column.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,7 +24,11 @@ pub struct Hill {
     pub rows: usize,
     /// The value after the `k`-th, which the others are measured against.
     pub threshold: f64,
-    /// The estimate from 1, 2, ... values, to beyond `k` where the values allow.
+    /// The estimate.
+    pub shape: f64,
+    /// Evenly spaced numbers of values, from 1 to beyond `k` where the values allow.
+    pub ks: Vec<i64>,
+    /// The estimate from each of them.
     pub shapes: Vec<f64>,
 }
 
@@ -44,14 +51,25 @@ fn not_positive(side: Side, found: usize, needed: usize, place: &str) -> Error {
 /// Without `k`, it takes the one whose Pareto tail is nowhere far from the observed values.
 pub fn hill(values: &[f64], side: Side, k: Option<usize>) -> Result<Hill> {
     let deepest = match k {
-        Some(k) => k.saturating_add(k / 4),
+        Some(k) => plotted_depth(k),
         None => deepest_k(values.len() - count_nonfinite(values).0),
     };
-    let Top { extremes, missing } = top(values, side, deepest.saturating_add(1), |_| true)?;
-    let rows = values.len() - missing;
-    let largest = extremes.iter().take(deepest.saturating_add(1));
-    let largest =
-        memory::collect(largest.map(|extreme| side.sign() * values[extreme.row as usize]))?;
+    let (largest, missing) = largest(values, side, deepest.saturating_add(1))?;
+    from_largest(&largest, (values.len() - missing, deepest), side, k)
+}
+
+/// How far the curve of estimates runs for a given `k`.
+fn plotted_depth(k: usize) -> usize {
+    k.saturating_add(k / 4)
+}
+
+/// The estimate from the `deepest + 1` largest oriented values of this many rows, in falling order.
+fn from_largest(
+    largest: &[f64],
+    (rows, deepest): (usize, usize),
+    side: Side,
+    k: Option<usize>,
+) -> Result<Hill> {
     let positive = largest.partition_point(|&value| value > 0.0);
     // A twentieth of the rows passes `deepest` from 3.2 million rows on.
     let least = k.unwrap_or((rows / 20).min(deepest).max(FEWEST)).max(1);
@@ -67,7 +85,7 @@ pub fn hill(values: &[f64], side: Side, k: Option<usize>) -> Result<Hill> {
     let shapes = shapes(&largest[..positive])?;
     let k = match k {
         Some(_) => least,
-        None => closest_k(&largest, &shapes, least)?,
+        None => closest_k(largest, &shapes, least)?,
     };
     if largest[0] == largest[k] {
         let text = format!(
@@ -76,11 +94,14 @@ pub fn hill(values: &[f64], side: Side, k: Option<usize>) -> Result<Hill> {
         );
         return Err(Error::at(text, [0]));
     }
+    let places = (0..shapes.len()).step_by(1 + shapes.len() / PLOTTED);
     Ok(Hill {
         k,
         rows,
         threshold: side.sign() * largest[k],
-        shapes,
+        shape: shapes[k - 1],
+        ks: places.clone().map(|place| place as i64 + 1).collect(),
+        shapes: places.map(|place| shapes[place]).collect(),
     })
 }
 
@@ -92,29 +113,68 @@ fn deepest_k(rows: usize) -> usize {
 
 /// The estimate at each `k` from 1, from positive values in falling order.
 fn shapes(largest: &[f64]) -> Result<Vec<f64>> {
+    let mut shapes = memory::zeros(largest.len() - 1)?;
+    let neighbours = || largest.iter().zip(&largest[1..]);
+    if (largest[0] / largest[shapes.len()]).is_finite() {
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for (spacing, (above, below)) in shapes.iter_mut().zip(neighbours()) {
+                    *spacing = ln_1p((above - below) / below);
+                }
+            },
+        );
+    } else {
+        for (spacing, (above, below)) in shapes.iter_mut().zip(neighbours()) {
+            *spacing = above.ln() - below.ln();
+        }
+    }
     // Summing the spacings adds only positive terms, so nothing cancels.
-    let (mut total, mut previous) = (0.0, largest[0].ln());
-    memory::collect(largest[1..].iter().enumerate().map(|(index, value)| {
-        let (k, log) = ((index + 1) as f64, value.ln());
-        total += k * (previous - log);
-        previous = log;
-        total / k
-    }))
+    let (mut total, mut k) = (0.0, 0.0);
+    for shape in &mut shapes {
+        k += 1.0;
+        total += k * *shape;
+        *shape = total / k;
+    }
+    Ok(shapes)
 }
 
 /// The first `k` from `least` that minimises the largest gap between the observed values and the
 /// quantiles of its fitted tail.
 fn closest_k(largest: &[f64], shapes: &[f64], least: usize) -> Result<usize> {
+    const BLOCK: usize = 64;
     let deepest = largest.len() - 1;
-    let logs = memory::collect((0..=deepest).map(|j| (j as f64).ln()))?;
+    let (mut logs, mut bounds) = (
+        memory::zeros(deepest + 1)?,
+        memory::zeros(shapes.len() + 1 - least)?,
+    );
     // In units of the largest value, so that no fitted quantile overflows by the choice of units.
-    let gap = |k: usize, j: usize| {
-        let fitted = largest[k] / largest[0] * (shapes[k - 1] * (logs[k] - logs[j])).exp();
-        (largest[j] / largest[0] - fitted).abs()
-    };
-    // The gap is nearly always largest at an end, so these bounds rule out most k unseen.
-    let bound = |k: usize| (gap(k, 1).max(gap(k, deepest)), k);
-    let mut bounds = memory::collect((least..=shapes.len()).map(bound))?;
+    let sizes = memory::collect(largest.iter().map(|value| value / largest[0]))?;
+    #[inline(always)]
+    fn distance([size, log]: [f64; 2], shape: f64, [other_size, other_log]: [f64; 2]) -> f64 {
+        (other_size - size * exp(shape * (log - other_log))).abs()
+    }
+    simd::vectorised(
+        #[inline(always)]
+        || {
+            for (j, log) in logs[1..].iter_mut().enumerate() {
+                *log = ln_1p(j as f64);
+            }
+            // The gap is nearly always largest at an end, so these bounds rule out most k unseen.
+            let [first, last] = [1, deepest].map(|j| [sizes[j], logs[j]]);
+            let tails = sizes[least..]
+                .iter()
+                .zip(&logs[least..])
+                .zip(&shapes[least - 1..]);
+            for (bound, ((&size, &log), &shape)) in bounds.iter_mut().zip(tails) {
+                *bound =
+                    distance([size, log], shape, first).max(distance([size, log], shape, last));
+            }
+        },
+    );
+    let gap =
+        |k: usize, j: usize| distance([sizes[k], logs[k]], shapes[k - 1], [sizes[j], logs[j]]);
+    let mut bounds = memory::collect(bounds.into_iter().zip(least..shapes.len() + 1))?;
     let first = (0..bounds.len()).min_by(|&a, &b| bounds[a].0.total_cmp(&bounds[b].0));
     bounds.swap(0, first.unwrap_or(0));
     let (mut best, mut telling) = ((f64::INFINITY, least), 1);
@@ -125,16 +185,27 @@ fn closest_k(largest: &[f64], shapes: &[f64], least: usize) -> Result<usize> {
         } else {
             bound
         };
-        for j in 1..=deepest {
+        for start in (1..=deepest).step_by(BLOCK) {
             if (widest, k) >= best {
                 break;
             }
-            if j % 16_384 == 256 {
+            if start % (256 * BLOCK) == 1 + 4 * BLOCK {
                 checkpoint()?;
             }
-            let here = gap(k, j);
-            if here > widest {
-                (widest, telling) = (here, j);
+            let (tail, shape, mut gaps) = ([sizes[k], logs[k]], shapes[k - 1], [0.0; BLOCK]);
+            let places = sizes[start..].iter().zip(&logs[start..]);
+            simd::vectorised(
+                #[inline(always)]
+                || {
+                    for (gap, (&size, &log)) in gaps.iter_mut().zip(places) {
+                        *gap = distance(tail, shape, [size, log]);
+                    }
+                },
+            );
+            for (here, j) in gaps.into_iter().zip(start..) {
+                if here > widest {
+                    (widest, telling) = (here, j);
+                }
             }
         }
         if (widest, k) < best {

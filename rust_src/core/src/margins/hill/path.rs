@@ -3,15 +3,15 @@
 //! The difference at the end is divided by how much it wandered on the way, so the test needs no
 //! estimate of a variance and allows for dependence.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::not_positive;
+use super::{Hill, PLOTTED, from_largest, hill, not_positive, plotted_depth};
 use crate::columns::count_nonfinite;
-use crate::margins::sort::key;
-use crate::margins::top::{Side, at_least, rises_and_falls, top};
-use crate::runtime::{checkpoint, memory};
+use crate::margins::marks::{WORD, marks, push_marked, room_for};
+use crate::margins::parts;
+use crate::margins::top::{Side, infinite, largest, rises_and_falls};
+use crate::runtime::{memory, parallel, simd};
 use crate::{Error, Result, ensure};
 
 /// The paths start after one part in this many of the rows.
@@ -23,23 +23,42 @@ const START: f64 = 1.0 / PARTS as f64;
 pub struct Comparison {
     /// The self-normalised square of the difference between the two shapes.
     pub statistic: f64,
-    /// Each share of the rows at which an estimate changes, with both estimates from there on.
+    /// Each series' estimate from all its rows.
+    pub estimates: [Hill; 2],
+    /// Some of the shares of the rows at which an estimate changes, with both from there on.
     pub path: Vec<[f64; 3]>,
 }
 
 /// Compares the shapes of two series in time order, which may differ in length.
+/// Refuses infinity.
 pub fn compare(series: [&[f64]; 2], side: Side, k: usize) -> Result<Comparison> {
+    let about = |index: usize| {
+        move |error| match error {
+            Error::At { template, .. } => Error::at(template, [index]),
+            other => other,
+        }
+    };
+    let work = series[0].len() + series[1].len();
+    let read = parallel::map(2, work, |index| {
+        let arrivals = Arrivals::of(series[index], side, k).map_err(about(index))?;
+        Ok((
+            arrivals.estimate(series[index], k).map_err(about(index))?,
+            arrivals,
+        ))
+    })?;
     ensure!(
         k >= PARTS,
         "k must be at least {PARTS} for this test, not {k}."
     );
-    let [x, y] = [0, 1].map(|index| {
-        path(series[index], side, k).map_err(|error| match error {
-            Error::At { template, .. } => Error::at(template, [index]),
-            other => other,
-        })
-    });
-    let path = merged(&x?, &y?)?;
+    let paths = parallel::map(2, k.saturating_mul(200), |index| {
+        if !rises_and_falls(series[index]) {
+            let text = "{} never rises or never falls, but this test needs rows in time order. \
+                        For independent rows use method=\"normal\".";
+            return Err(Error::at(text, [index]));
+        }
+        read[index].1.path(k).map_err(about(index))
+    })?;
+    let path = merged(&paths[0], &paths[1])?;
     let difference = |[_, x, y]: [f64; 3]| x - y;
     let last = difference(path[path.len() - 1]);
     let spans = path.iter().zip(&path[1..]);
@@ -54,7 +73,14 @@ pub fn compare(series: [&[f64]; 2], side: Side, k: usize) -> Result<Comparison> 
     } else {
         last * last / wander
     };
-    Ok(Comparison { statistic, path })
+    let stride = 1 + path.len() / PLOTTED;
+    Ok(Comparison {
+        statistic,
+        estimates: [0, 1].map(|index| read[index].0.clone()),
+        path: (path.iter().skip((path.len() - 1) % stride).step_by(stride))
+            .copied()
+            .collect(),
+    })
 }
 
 /// Two step functions on the union of their steps.
@@ -62,6 +88,7 @@ fn merged(x: &[(f64, f64)], y: &[(f64, f64)]) -> Result<Vec<[f64; 3]>> {
     let mut path = memory::with_capacity(x.len() + y.len())?;
     let (mut i, mut j) = (0, 0);
     loop {
+        parts::check(path.len())?;
         path.push([x[i].0.max(y[j].0), x[i].1, y[j].1]);
         match (x.get(i + 1), y.get(j + 1)) {
             (None, None) => return Ok(path),
@@ -72,77 +99,108 @@ fn merged(x: &[(f64, f64)], y: &[(f64, f64)]) -> Result<Vec<[f64; 3]>> {
     }
 }
 
-/// The estimate from the first share `t` of the rows and of `k`, at each `t` where it may change.
-fn path(values: &[f64], side: Side, k: usize) -> Result<Vec<(f64, f64)>> {
-    let values: Cow<[f64]> = match count_nonfinite(values).0 {
-        0 => values.into(),
-        _ => memory::collect(values.iter().copied().filter(|value| !value.is_nan()))?.into(),
-    };
-    let (rows, first) = (values.len(), values.len() / PARTS);
-    if !rises_and_falls(&values) {
-        let text = "{} never rises or never falls, but this test needs rows in time order. For \
-                    independent rows use method=\"normal\".";
-        return Err(Error::at(text, [0]));
-    }
-    // No later value counts unless it is among the top k + 1 of the first rows.
-    let early = top(&values[..first], side, k.saturating_add(1), |_| true)?.extremes;
-    let oriented = |row: usize| side.sign() * values[row];
-    let bar = early
-        .get(k)
-        .map_or(0.0, |extreme| oriented(extreme.row as usize));
-    let arrivals = arrivals(&values, side, bar.max(0f64.next_up()))?;
-    let mut arrivals = arrivals.as_slice();
-    let mut running = Running::with_room(arrivals.len(), k)?;
-    let mut path = memory::with_capacity(arrivals.len() + k.min(rows) + 1)?;
-    let (mut time, mut seen, mut used) = (START, first, k / PARTS);
-    loop {
-        while let Some((&(_, value), rest)) =
-            arrivals.split_first().filter(|(next, _)| next.0 <= seen)
-        {
-            running.add(value);
-            arrivals = rest;
-        }
-        let Some(shape) = running.shape(used) else {
-            let place = format!(" in its first {seen} rows");
-            return Err(not_positive(side, running.len(), used + 1, &place));
-        };
-        path.push((time, shape));
-        if path.len() % 16_384 == 0 {
-            checkpoint()?;
-        }
-        if used == k {
-            return Ok(path);
-        }
-        // Whole numbers decide which comes first: the next arrival, or the next rise of k.
-        let rise = (used + 1) as u128 * rows as u128;
-        match arrivals
-            .first()
-            .filter(|&&(row, _)| (row as u128 * k as u128) < rise)
-        {
-            Some(&(row, _)) => (time, seen) = (row as f64 / rows as f64, row),
-            None => {
-                used += 1;
-                (time, seen) = (used as f64 / k as f64, (rise / k as u128) as usize);
+/// The values of a series that can enter an estimate, in time order.
+struct Arrivals {
+    side: Side,
+    /// The number of values that are not missing.
+    rows: usize,
+    /// The position of each among those.
+    places: Vec<u32>,
+    /// Oriented, and positive.
+    values: Vec<f64>,
+}
+
+impl Arrivals {
+    /// A complete series is read once, and its first rows again.
+    fn of(values: &[f64], side: Side, k: usize) -> Result<Self> {
+        // No later value counts unless it is among the top k + 1 of the first rows.
+        let (early, missing) = largest(&values[..values.len() / PARTS], side, k.saturating_add(1))?;
+        let bar = early.get(k).map_or(0.0, |&bar| bar).max(0f64.next_up());
+        let sign = side.sign();
+        if missing == 0 {
+            let mut places = room_for(values.len())?;
+            simd::vectorised(
+                #[inline(always)]
+                || {
+                    for (word, start) in values.chunks(WORD).zip((0..).step_by(WORD)) {
+                        let is_kept = |value: f64| (sign * value >= bar) | !value.is_finite();
+                        push_marked(&mut places, start, marks(word, is_kept));
+                    }
+                },
+            );
+            let kept = parts::map(&places, |&row| sign * values[row as usize])?;
+            if count_nonfinite(&kept) == (0, 0) {
+                let rows = values.len();
+                return Ok(Self {
+                    side,
+                    rows,
+                    places,
+                    values: kept,
+                });
             }
         }
+        if count_nonfinite(values).1 > 0 {
+            return Err(infinite(values, 0));
+        }
+        let (mut present, mut count) = (parts::zeros(values.len() + 1)?, 0);
+        for &value in values {
+            present[count] = value;
+            count += usize::from(!value.is_nan());
+        }
+        Self::of(&present[..count], side, k)
+    }
+
+    /// The estimate from the whole series, which is read again only if too few values arrived.
+    fn estimate(&self, series: &[f64], k: usize) -> Result<Hill> {
+        let deepest = plotted_depth(k);
+        if self.values.len() <= deepest {
+            return hill(series, self.side, Some(k));
+        }
+        let (largest, _) = largest(&self.values, Side::Upper, deepest + 1)?;
+        from_largest(&largest, (self.rows, deepest), self.side, Some(k))
+    }
+
+    /// The estimate from the first share `t` of the rows and of `k`, at each `t` where it changes.
+    fn path(&self, k: usize) -> Result<Vec<(f64, f64)>> {
+        let rows = self.rows;
+        let mut arrivals = self.places.iter().zip(&self.values).peekable();
+        let mut running = Running::with_room(self.values.len(), k)?;
+        let mut path = memory::with_capacity(self.values.len() + k + 1)?;
+        while let Some((_, &value)) = arrivals.next_if(|&(&row, _)| (row as usize) < rows / PARTS) {
+            parts::check(running.len())?;
+            running.add(value);
+        }
+        let (mut time, mut seen) = (START, rows / PARTS);
+        for used in k / PARTS..=k {
+            let Some(shape) = running.shape(used)? else {
+                let place = format!(" in its first {seen} rows");
+                return Err(not_positive(self.side, running.len(), used + 1, &place));
+            };
+            path.push((time, shape));
+            if used == k {
+                break;
+            }
+            // Whole numbers decide which comes first: the next arrival, or the next rise of k.
+            let rise = (used + 1) as u64 * rows as u64;
+            (time, seen) = ((used + 1) as f64 / k as f64, (rise / k as u64) as usize);
+            while let Some((&row, &value)) = arrivals.next_if(|&(&row, _)| (row as usize) < seen) {
+                let count = u64::from(row) + 1;
+                if running.add(value) && count * (k as u64) < rise {
+                    let shape = running.shape(used)?;
+                    path.extend(shape.map(|shape| (count as f64 / rows as f64, shape)));
+                }
+            }
+        }
+        Ok(path)
     }
 }
 
-/// The oriented values that reach `bar`, each with the number of rows up to it.
-fn arrivals(values: &[f64], side: Side, bar: f64) -> Result<Vec<(usize, f64)>> {
-    let found = at_least(values, side, bar)?;
-    memory::collect(
-        found
-            .into_iter()
-            .map(|(value, row)| (row as usize + 1, value)),
-    )
-}
-
-/// The logarithms seen so far, split into the largest few and the rest.
+/// The positive values seen so far, split into the largest few and the rest.
 struct Running {
-    /// Each is held as its key, which orders, and its bits.
-    largest: BinaryHeap<Reverse<(u64, u64)>>,
-    rest: BinaryHeap<(u64, u64)>,
+    /// Each is held as its bits, which order as positive values do.
+    largest: BinaryHeap<Reverse<u64>>,
+    rest: BinaryHeap<u64>,
+    /// The sum of the logarithms of the largest.
     total: f64,
 }
 
@@ -159,23 +217,28 @@ impl Running {
         self.largest.len() + self.rest.len()
     }
 
-    fn add(&mut self, value: f64) {
-        let log = value.ln();
-        let mut item = (key(log), log.to_bits());
-        if let Some(mut least) = self.largest.peek_mut().filter(|least| least.0 < item) {
-            self.total += log - f64::from_bits(least.0.1);
-            std::mem::swap(&mut least.0, &mut item);
+    /// Returns whether the value changes the estimate.
+    fn add(&mut self, value: f64) -> bool {
+        let mut bits = value.to_bits();
+        let matters = self.rest.peek().is_none_or(|&next| bits > next);
+        if let Some(mut least) = self.largest.peek_mut().filter(|least| least.0 < bits) {
+            self.total += value.ln() - f64::from_bits(least.0).ln();
+            std::mem::swap(&mut least.0, &mut bits);
         }
-        self.rest.push(item);
+        self.rest.push(bits);
+        matters
     }
 
     /// The estimate from the `used` largest, a number that never falls.
-    fn shape(&mut self, used: usize) -> Option<f64> {
-        while self.largest.len() < used {
-            let item = self.rest.pop()?;
-            self.total += f64::from_bits(item.1);
-            self.largest.push(Reverse(item));
+    fn shape(&mut self, used: usize) -> Result<Option<f64>> {
+        while self.largest.len() < used
+            && let Some(bits) = self.rest.pop()
+        {
+            parts::check(self.largest.len())?;
+            self.total += f64::from_bits(bits).ln();
+            self.largest.push(Reverse(bits));
         }
-        Some(self.total / used as f64 - f64::from_bits(self.rest.peek()?.1))
+        let threshold = self.rest.peek().map(|&bits| f64::from_bits(bits));
+        Ok(threshold.map(|threshold| self.total / used as f64 - threshold.ln()))
     }
 }
