@@ -112,11 +112,13 @@ fn add_up(counters: &[u32]) -> Result<Vec<Before>> {
 fn deal(kept: &[f64], cells: Cells, before: &mut [Before]) -> Result<Vec<f64>> {
     let mut dealt = parts::zeros(kept.len() + WINDOW)?;
     dealt[kept.len()..].fill(f64::INFINITY);
-    for (index, (&value, cell)) in kept.iter().zip(cells.of_each(kept)?).enumerate() {
-        parts::check(index)?;
-        let start = &mut before[cell as usize].kept;
-        dealt[*start as usize] = value;
-        *start += 1;
+    let (of_kept, slots) = (cells.of_each(kept)?, dealt.as_mut_slice());
+    for (index, (kept, cells)) in kept.chunks(BLOCK).zip(of_kept.chunks(BLOCK)).enumerate() {
+        parts::check((index + 1) * BLOCK - 1)?;
+        for (&value, &cell) in kept.iter().zip(cells) {
+            let start = &mut before[cell as usize].kept;
+            slots[std::mem::replace(start, *start + 1) as usize] = value;
+        }
     }
     Ok(dealt)
 }
@@ -131,25 +133,28 @@ fn compare(
     let mut places = parts::zeros(probes.len())?;
     simd::vectorised(
         #[inline(always)]
-        || {
+        move || {
             for (index, (place, (&probe, &cell))) in
                 places.iter_mut().zip(probes.iter().zip(probed)).enumerate()
             {
                 parts::check(index)?;
                 let (mut start, end) = (ends[cell as usize - 1].kept, ends[cell as usize].kept);
                 // Both counts share one number, so that one sum over the lanes gives them.
-                let mut counts = u64::from(start);
+                let (below, mut lanes) = (u64::from(start), [0_u64; WINDOW]);
                 // A window may run on into later cells, whose values are all above the probe.
                 while start < end {
-                    let window = dealt[start as usize..][..WINDOW].iter();
-                    let both = |&v: &f64| u64::from(v < probe) | u64::from(v == probe) << 32;
-                    counts += window.map(both).sum::<u64>();
+                    simd::one_turn_at_a_time();
+                    let window = &dealt[start as usize..][..WINDOW];
+                    for lane in 0..WINDOW {
+                        lanes[lane] += u64::from(window[lane] < probe)
+                            | u64::from(window[lane] == probe) << 32;
+                    }
                     start += WINDOW as u32;
                 }
+                let counts = below + lanes.iter().sum::<u64>();
                 *place = [counts as u32, (counts >> 32) as u32];
             }
-            Ok(())
+            Ok(places)
         },
-    )?;
-    Ok(places)
+    )
 }
