@@ -141,21 +141,14 @@ def conditional(table):
     return found.effect, found.low, found.high
 
 
-def numpy_scores(x, inner):
-    parts = profiled()._estimator.profile("upper", inner=inner)
+def numpy_conditional(table):
+    parts = profiled()._estimator.profile("upper")
+    x = np.column_stack([table[name] for name in COVARIATES])
     scores = [
         peers.profile_scores(parts, x[start : start + 4096], 1 - LEVEL, parts[-1][0])
         for start in range(0, len(x), 4096)
     ]
     return np.hstack(scores)
-
-
-def numpy_conditional(table):
-    x = np.column_stack([table[name] for name in COVARIATES])
-    scores = numpy_scores(x, False)
-    if (left := np.isnan(scores[0]) & ~np.isnan(x).any(axis=1)).any():
-        scores[:, left] = numpy_scores(x[left], True)
-    return scores
 
 
 def measure(name, ours, theirs, field="value"):

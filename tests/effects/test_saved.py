@@ -106,16 +106,11 @@ def test_any_altered_header_gives_an_answer_or_a_clear_error(fit):
             use(Stored(header | {name: value}, arrays))
 
 
-def test_a_row_of_low_risk_is_scored_on_lower_thresholds_unless_the_file_has_none(reloaded):
+def test_a_row_of_too_low_a_risk_gets_no_answer_until_the_level_is_rarer(reloaded):
     rng = np.random.default_rng(0)
     x, d = rng.normal(size=50_000), rng.integers(2, size=50_000)
-    fit = tc.tail_effect(np.exp(x / 2) * (1 + d) * rng.lognormal(size=50_000), d, x)
-    found = reloaded(fit).conditional([-1.8, 1])
-    assert_array_equal(found.effect, fit.conditional([-1.8, 1]).effect)
-    assert_allclose(found.effect, np.exp(np.array([-0.9, 0.5]) + 2.3263), 0.25)
-    assert "1 rows seldom reach" in found.notes[0]
-
-    header, arrays = fit._to_stored()
-    outer = {name: array for name, array in arrays.items() if "inner" not in name}
-    without = tc.effects.TailEffect._from_stored(Stored(header, outer))
-    assert_array_equal(without.conditional([-1.8, 1]).effect, [np.nan, found.effect[1]])
+    fit = reloaded(tc.tail_effect(np.exp(x / 2) * (1 + d) * rng.lognormal(size=50_000), d, x))
+    found = fit.conditional([-1.8, 1])
+    assert_allclose(found.effect, [np.nan, np.exp(0.5 + 2.3263)], 0.25)
+    assert "No answer for 1 rows" in found.notes[0]
+    assert np.isfinite(fit.conditional([-1.8, 1], 0.999).effect).all()

@@ -1,7 +1,6 @@
 """Effects for particular covariates: at a whole profile, or near one value of one covariate."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
@@ -169,34 +168,11 @@ def _gap_notes(scores: Floats, values: Floats) -> list[str]:
     return [f"No answer for {count:,} rows that {why}." for why, count in reasons.items() if count]
 
 
-def _scores(estimator: Estimator, rows: Floats, level: float) -> tuple[Floats, list[str]]:
-    """Score rows in the far tail, and those that seldom get there on lower thresholds."""
-    tail, alpha = tail_of(level), alpha_of(level)
-
-    def score(rows: Floats, *, inner: bool) -> Floats:
-        *parts, criticals = estimator.profile(tail, inner=inner)
-        with naming(estimator.covariates):
-            return core.score_profile(parts, tail, rows, alpha, criticals.tolist())
-
-    scores = score(rows, inner=False)
-    left = np.flatnonzero(np.isnan(scores[:, 0]))
-    if len(left) and len(left := left[~np.isnan(rows[left]).any(axis=1)]):
-        # Where there is no inner profile, the rows stay unanswered and a note says so.
-        with suppress(InputError):
-            scores[left] = score(rows[left], inner=True)
-    notes = _gap_notes(scores, rows)
-    if count := np.count_nonzero(~np.isnan(scores[left, 0])):
-        notes.append(
-            f"{count:,} rows seldom reach the fitted tail, so they were scored on lower thresholds."
-        )
-    return scores, notes
-
-
 def profile_effects(
     estimator: Estimator, rows: TableLike, level: float, confidence_level: float
 ) -> ConditionalEffect:
     """Score rows that give every covariate."""
-    names = estimator.covariates
+    names, tail = estimator.covariates, tail_of(level)
     if not names:
         raise InputError(
             "the effect was fitted without covariates, so it is the same for all rows."
@@ -209,8 +185,9 @@ def profile_effects(
         raise InputError(
             f"{error} To average over the other covariates, pass local=True."
         ) from None
-    matrix = values.reshape(-1, len(names))
-    scores, notes = _scores(estimator, matrix, level)
+    matrix, (*parts, criticals) = values.reshape(-1, len(names)), estimator.profile(tail)
+    with naming(names):
+        scores = core.score_profile(parts, tail, matrix, alpha_of(level), criticals.tolist())
     if values.ndim == 1 and np.isnan(scores[0, 0]) and not np.isnan(values).any():
         raise InputError(
             f"at this profile, the {level:g} quantile is not in the fitted tail of both arms. Ask "
@@ -220,7 +197,7 @@ def profile_effects(
         level,
         confidence_level,
         names,
-        tuple(notes),
+        tuple(_gap_notes(scores, matrix)),
         scores.reshape(*values.shape[:-1], len(FIELDS)),
         _likeness(rows),
         _axis(values, names, estimator.levels),

@@ -31,11 +31,6 @@ def without_limits(control: Floats, treated: Floats) -> Floats:
     return figures
 
 
-def profile_name(tail: str, inner: bool) -> str:
-    """Name one of a fit's four profiles."""
-    return f"{tail}_inner" if inner else tail
-
-
 class ArmTail(NamedTuple):
     """One arm's distribution, oriented so that the tail of interest is the upper one."""
 
@@ -73,11 +68,8 @@ class Estimator(ABC):
         """Return both arms' distributions, with their rows or a grid of this many cells."""
 
     @abstractmethod
-    def profile(self, tail: str, *, inner: bool = False) -> list[Floats]:
-        """Return the arrays that score a profile, and last the arms' critical values.
-
-        The ``inner`` profile has lower thresholds, for rows that the other cannot answer.
-        """
+    def profile(self, tail: str) -> list[Floats]:
+        """Return the arrays that score a profile, and last the arms' critical values."""
 
     def at_levels(self, kind: str, levels: Floats) -> Answer:
         """Compare quantiles or shortfalls at levels, which may lie in either tail."""

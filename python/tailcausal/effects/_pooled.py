@@ -11,7 +11,7 @@ from tailcausal._result import show
 from tailcausal._types import Floats
 from tailcausal.effects._arms import Arms, wording
 from tailcausal.effects._borrowed import Borrowed
-from tailcausal.effects._estimator import Answer, ArmTail, Estimator, profile_name, without_limits
+from tailcausal.effects._estimator import Answer, ArmTail, Estimator, without_limits
 from tailcausal.effects._levels import sign_of
 from tailcausal.effects._overlap import check_overlap
 from tailcausal.effects._study import Cohort
@@ -138,15 +138,14 @@ class Pooled(Estimator):
             found.append(ArmTail(*fit.body(arm, cells), np.array(rungs), cap))
         return found
 
-    def profile(self, tail: str, *, inner: bool = False) -> list[Floats]:
-        name = profile_name(tail, inner)
-        if name not in self._profiles:
+    def profile(self, tail: str) -> list[Floats]:
+        if tail not in self._profiles:
             self.rows.check()
             fitted = core.fit_profile(
-                self.rows.study, self.weighting, self.fit(tail), self.arms.pair, inner
+                self.rows.study, self.weighting, self.fit(tail), self.arms.pair
             )
-            self._profiles[name] = [*fitted, np.array(self._critical(tail))]
-        return self._profiles[name]
+            self._profiles[tail] = [*fitted, np.array(self._critical(tail))]
+        return self._profiles[tail]
 
     def compare(self, kind: str, values: Floats, tail: str, limit: float = np.inf) -> Answer:
         arms = list(zip(self.arms.pair, self._critical(tail), strict=True))

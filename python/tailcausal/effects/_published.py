@@ -41,7 +41,7 @@ class Published(Pooled):
         arms = self._sorted(tail)
         return [ArmTail(*arms.body(arm), np.empty((0, 5)), np.inf) for arm in self.arms.pair]
 
-    def profile(self, tail: str, *, inner: bool = False) -> list[Floats]:
+    def profile(self, tail: str) -> list[Floats]:
         self._refuse("effect at a profile")
 
     def _sorted(self, tail: str) -> core.WeightedArms:

@@ -9,7 +9,7 @@ from tailcausal._errors import InputError
 from tailcausal._stored import Stored, damaged
 from tailcausal._types import Floats
 from tailcausal.effects._arms import Arms
-from tailcausal.effects._estimator import Answer, ArmTail, Estimator, profile_name, without_limits
+from tailcausal.effects._estimator import Answer, ArmTail, Estimator, without_limits
 from tailcausal.effects._levels import TAILS
 from tailcausal.effects._pooled import cap_notes
 from tailcausal.effects._setting import METHODS, TARGETS, Setting
@@ -39,15 +39,13 @@ def _store_fit(estimator: Estimator) -> Stored:
                 arrays[f"{tail}_{arm}_cap"] = np.array([fitted.cap])
         except InputError as error:
             absent[tail] = str(error)
-        for inner in (False, True):
-            name = f"{profile_name(tail, inner)}_profile"
-            try:
-                if not estimator.covariates:
-                    raise InputError("the effect was fitted without covariates.")
-                parts = zip(_PROFILE, estimator.profile(tail, inner=inner), strict=True)
-                arrays |= {f"{name}_{part}": cells for part, cells in parts}
-            except InputError as error:
-                absent[name] = str(error)
+        try:
+            if not estimator.covariates:
+                raise InputError("the effect was fitted without covariates.")
+            for name, part in zip(_PROFILE, estimator.profile(tail), strict=True):
+                arrays[f"{tail}_profile_{name}"] = part
+        except InputError as error:
+            absent[f"{tail}_profile"] = str(error)
     arrays["effective_sizes"] = np.array(estimator.effective_sizes)
     header: dict[str, Any] = {
         "covariates": list(estimator.covariates),
@@ -169,13 +167,10 @@ class Saved(Estimator):
             for tail in TAILS
             if tail not in self._absent
         }
-        # The inner profiles are optional.
-        inner = (profile_name(tail, True) for tail in TAILS)
-        names = [*TAILS, *(name for name in inner if f"{name}_profile_slots" in stored.arrays)]
         self._profiles = {
-            name: _read_profile(stored, f"{name}_profile", self.levels)
-            for name in names
-            if f"{name}_profile" not in self._absent
+            tail: _read_profile(stored, f"{tail}_profile", self.levels)
+            for tail in TAILS
+            if f"{tail}_profile" not in self._absent
         }
 
     def tails(self, tail: str, cells: int | None = None) -> list[ArmTail]:
@@ -183,11 +178,10 @@ class Saved(Estimator):
             raise InputError(self._absent[tail])
         return self._tails[tail]
 
-    def profile(self, tail: str, *, inner: bool = False) -> list[Floats]:
-        name = profile_name(tail, inner)
-        if name not in self._profiles:
-            raise InputError(self._absent.get(f"{name}_profile", "the file has no such profile."))
-        return self._profiles[name]
+    def profile(self, tail: str) -> list[Floats]:
+        if tail not in self._profiles:
+            raise InputError(self._absent[f"{tail}_profile"])
+        return self._profiles[tail]
 
     def compare(self, kind: str, values: Floats, tail: str, limit: float = np.inf) -> Answer:
         arms = self.tails(tail)

@@ -17,12 +17,9 @@ pub fn fit_profile<'py>(
     weighting: &Weighting,
     fit: &Fit,
     pair: [usize; 2],
-    inner: bool,
 ) -> PyResult<[Vector<'py>; 5]> {
     let study = study.view();
-    let profile = run(py, || {
-        Profile::fit(&study, &weighting.0, &fit.0, pair, inner)
-    })?;
+    let profile = run(py, || Profile::fit(&study, &weighting.0, &fit.0, pair))?;
     let cells = |slot: &Slot| {
         [
             slot.first as f64,

@@ -64,9 +64,10 @@ impl Model {
         study: &Study<'_>,
         features: Features<'_>,
         members: &ArmRows<'_>,
-        threshold: f64,
+        level: usize,
     ) -> Result<Self> {
-        let (arm, body, width) = (members.arm, &members.arm.curve.body, features.width());
+        let (arm, width) = (members.arm, features.width());
+        let (body, threshold) = (&arm.curve.body, arm.own.rungs[level].threshold);
         let exceeds = |&outcome: &f64| i32::from(arm.curve.side.orient(outcome) > threshold);
         let codes = &memory::collect(study.outcome.iter().map(exceeds))?;
         let classes = Groups { codes, count: 2 };
@@ -124,17 +125,6 @@ impl Model {
     }
 }
 
-/// The threshold of a rung that goes on from an arm's lowest towards its median, in equal steps of
-/// the logarithm of the weight above. It lies midway between two values.
-fn inner_threshold(arm: &Arm, level: usize) -> f64 {
-    let (body, lowest) = (&arm.curve.body, arm.own.rungs[RUNGS - 1]);
-    let widening = body.survival(body.quantile(0.5)) / lowest.mass;
-    let below = body.quantile(lowest.mass * widening.powf((level + 1) as f64 / RUNGS as f64));
-    let next = body.values().get(body.above(below).start);
-    let midway = next.map_or(below, |&next| below.midpoint(next).min(next.next_down()));
-    midway.min(lowest.threshold)
-}
-
 fn slot((term, covariate): (&Term, &Covariate<'_>)) -> Slot {
     let (centre, factor) = term.scalings.first().copied().unwrap_or_default();
     Slot {
@@ -153,14 +143,12 @@ fn slot((term, covariate): (&Term, &Covariate<'_>)) -> Slot {
 }
 
 impl Profile<'static> {
-    /// Fits the two arms of `pair`, base first, above the thresholds of `fit`. The `inner` profile
-    /// has lower ones, for rows of so low a risk that they seldom pass those.
+    /// Fits the two arms of `pair`, base first, above the thresholds of `fit`.
     pub fn fit(
         study: &Study<'_>,
         weighting: &Weighting,
         fit: &Fit,
         pair: [usize; 2],
-        inner: bool,
     ) -> Result<Self> {
         let basis = &Basis::new(&study.covariates, study.weights, 1)?;
         ensure!(
@@ -179,13 +167,7 @@ impl Profile<'static> {
             "effects at a profile need a fitted tail, but here the outcome sits at its bound"
         );
         let models = parallel::map(2 * RUNGS, 300 * study.rows(), |model| {
-            let (members, level) = (&arms[model / RUNGS], model % RUNGS);
-            let threshold = if inner {
-                inner_threshold(members.arm, level)
-            } else {
-                members.arm.own.rungs[level].threshold
-            };
-            Model::fit(study, features, members, threshold)
+            Model::fit(study, features, &arms[model / RUNGS], model % RUNGS)
         })?;
         Ok(Self {
             slots: basis.terms.iter().zip(covariates).map(slot).collect(),
