@@ -161,3 +161,10 @@ def test_the_permutation_test_keeps_its_power_where_both_series_are_mostly_zero(
     x, noise = np.random.default_rng(0).standard_t(3, (2, 10_000))
     pair = np.maximum([x - 1.64, 0.5 * x + noise - 1.9], 0)
     assert direction.causality_test(*pair, rng=0).leaning == "x"
+
+
+def test_the_tail_index_test_names_a_series_that_starts_with_no_tail():
+    x, y = np.random.default_rng(0).pareto(2, (2, 2000))
+    x[:1000] = 0
+    with pytest.raises(ValueError, match="'x' has 0 positive values in its first 400 rows"):
+        margins.tail_index_test(x, y)

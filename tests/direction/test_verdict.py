@@ -181,3 +181,10 @@ def test_a_screen_of_independent_columns_names_no_cause():
 
 def test_a_screen_finds_planted_pairs():
     assert studies.screening(planted=5, runs=30).found >= 0.7
+
+
+def test_confounders_that_leave_few_rows_give_no_verdict():
+    x, y, *confounders = np.random.default_rng(0).pareto(2, (22, 110))
+    found = tc.causal_direction(x, y, confounders=confounders)
+    assert (found.verdict, found.cause) == ("insufficient_data", None)
+    assert found.n < 60

@@ -232,3 +232,8 @@ def test_failed_checks_are_printed(table):
     assert "Thin data" in repr(effect({name: column[:150] for name, column in table.items()}))
     assert "Shape gap" in repr(effect(tc.simulate.treatment_design("G", 5000, rng=0).data))
     assert "only 12 clusters" in repr(effect(table, clusters=np.arange(3000) % 12))
+
+
+def test_the_published_shape_cannot_follow_a_category(table):
+    with pytest.raises(tc.TailCausalError, match="shape_on must be a numeric covariate"):
+        tc.tail_effect("y", "d", ["x", "kind"], data=table, method="tiee", shape_on="kind")

@@ -157,3 +157,16 @@ def test_the_propensity_is_the_penalised_logit_on_squares_and_levels(n):
     features = stats.zscore(np.column_stack([linear, linear**2, *indicators]))
     model = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(features, d)
     assert_allclose(found.propensity, model.predict_proba(features)[:, 1], 1e-5)
+
+
+def test_clusters_of_one_row_give_the_interval_of_independent_rows(table, fit):
+    each = np.arange(len(table["y"]))
+    found = tc.tail_effect("y", "d", ["x", "kind", "z"], data=table, quantile=0.999, clusters=each)
+    assert_allclose([found.low, found.high], [fit.low, fit.high], 0.01)
+
+
+def test_the_lower_tail_ignores_limits_far_above_it(table):
+    y, d = table["y"], table["d"]
+    limits = np.random.default_rng(0).choice(np.quantile(y, [0.9, 0.95, 0.99]), len(y))
+    found = tc.tail_effect(np.minimum(y, limits), d, quantile=0.01, policy_limit=limits)
+    assert found.effect == pytest.approx(tc.tail_effect(y, d, quantile=0.01).effect, rel=0.05)

@@ -261,3 +261,11 @@ def test_the_factor_fit_agrees_with_numpy_and_finds_the_loadings():
     assert model.n == np.isfinite(table).all(axis=1).sum()
     assert_allclose(model.loadings, oracle.factor_loadings(table, 3))
     assert_allclose(model.loadings[np.argsort(model.loadings.argmax(1))], loadings, atol=0.1)
+
+
+def test_shared_rows_far_from_their_columns_mean_keep_their_correlation():
+    x, noise = 1e-4 * np.random.default_rng(0).normal(size=(2, 400))
+    y = x + noise
+    x[:200], y[:200] = 100, np.nan
+    costs = edge_costs(np.column_stack([x, y]), method="correlation", scale="log")
+    assert -costs[0, 1] == pytest.approx(np.corrcoef(x[200:], y[200:])[0, 1])

@@ -190,3 +190,8 @@ def test_day_numbers_named_as_a_date_show_that_the_newest_row_is_first():
     assert Inputs({"paid_to_date": falling}).dates(lags=True) is None
     with pytest.raises(ValueError, match="newest row first"):
         Inputs({"loss_date": falling}).dates(lags=True)
+
+
+def test_a_float32_matrix_is_read_as_its_float64_copy():
+    rows = np.random.default_rng(0).pareto(2, (500, 3)).astype(np.float32)
+    np.testing.assert_array_equal(table(rows).columns, rows.T.astype(float))

@@ -26,6 +26,7 @@ pub mod tropical;
 
 pub mod columns;
 mod error;
+pub mod numerics;
 pub mod runtime;
 
 pub use error::{Error, Result};

@@ -11,11 +11,11 @@ use super::permutation::{TailSample, level_of, published, rank_levels};
 use super::row_set::RowSet;
 use super::steps::Steps;
 use super::tally::Ranks;
-use crate::margins::gpd::elementary::{add_scaled, dot};
 use crate::margins::gpd::likelihood::Terms;
-use crate::margins::gpd::newton::{Local, maximise};
 use crate::margins::quantile;
 use crate::margins::top::{Side, top};
+use crate::numerics::elementary::{add_scaled, dot};
+use crate::numerics::newton::{Local, maximise};
 use crate::runtime::{checkpoint, memory, simd};
 use crate::{Error, Result, ensure};
 

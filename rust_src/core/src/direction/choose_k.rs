@@ -4,8 +4,8 @@ use rand::{Rng, RngExt};
 
 use super::permutation::TailSample;
 use super::scm::Noise;
-use crate::margins::gpd::elementary::add_scaled;
 use crate::margins::top::Side;
+use crate::numerics::elementary::add_scaled;
 use crate::runtime::{memory, parallel, random};
 use crate::{Result, ensure};
 

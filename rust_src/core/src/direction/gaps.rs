@@ -10,8 +10,7 @@ use super::tally::Order;
 use crate::Result;
 use crate::columns::common_length;
 use crate::margins::marks::WORD;
-use crate::margins::parts;
-use crate::runtime::{checkpoint, memory, parallel, simd};
+use crate::runtime::{checkpoint, memory, parallel, parts, simd};
 
 pub(super) struct Gappy<'a> {
     columns: &'a [&'a [f64]],

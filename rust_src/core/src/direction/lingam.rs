@@ -5,7 +5,7 @@ use std::f64::consts::{LN_2, LOG2_E};
 use super::coefficient::constant;
 use super::moments::{BLOCK, Standardiser};
 use super::steps::Steps;
-use crate::margins::gpd::elementary::{dot, polynomial};
+use crate::numerics::elementary::{dot, polynomial};
 use crate::runtime::{parallel, simd};
 use crate::{Error, Result};
 

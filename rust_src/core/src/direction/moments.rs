@@ -1,7 +1,7 @@
 //! Means and standard deviations that neither overflow nor underflow.
 
-use crate::margins::gpd::elementary::dot;
 use crate::margins::top::is_constant;
+use crate::numerics::elementary::dot;
 use crate::runtime::simd;
 
 /// Rows are standardised this many at a time, in a buffer that stays in the cache.

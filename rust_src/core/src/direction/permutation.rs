@@ -10,12 +10,12 @@ use super::row_set::RowSet;
 use super::tally::{Ranks, ranks_at};
 use crate::Result;
 use crate::columns::common_length;
+use crate::margins::quantile;
 use crate::margins::rank::Ties;
 use crate::margins::sort::{Entry, sorted_entries};
 use crate::margins::top::Side;
-use crate::margins::{parts, quantile};
 use crate::runtime::random::{self, Generator};
-use crate::runtime::{checkpoint, memory, parallel, simd};
+use crate::runtime::{checkpoint, memory, parallel, parts, simd};
 
 /// The rows of a pair that lie in either tail, as values of the two distribution functions.
 #[derive(Debug, Clone)]

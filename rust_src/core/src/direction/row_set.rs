@@ -2,8 +2,7 @@
 
 use crate::Result;
 use crate::margins::marks::{WORD, marks, push_marked, room_for};
-use crate::margins::parts;
-use crate::runtime::{memory, simd};
+use crate::runtime::{memory, parts, simd};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct RowSet {

@@ -3,8 +3,8 @@
 use rand::RngExt;
 use rand_distr::{Distribution, Exp1};
 
-use crate::margins::gpd::elementary::{add_scaled, exp, exp_each, ln_each_positive};
 use crate::margins::quantile;
+use crate::numerics::elementary::{add_scaled, exp, exp_each, ln_each_positive};
 use crate::runtime::random::{self, Generator};
 use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::{Error, Result, ensure};

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use super::row_set::RowSet;
 use crate::Result;
 use crate::columns::{common_length, count_nonfinite};
-use crate::margins::parts;
-use crate::runtime::{checkpoint, memory};
+use crate::runtime::{checkpoint, memory, parts};
 
 /// The time step of each row in use. Rows with a missing value keep their place in time.
 pub(super) struct Steps {

@@ -3,7 +3,7 @@
 use rand_distr::{Distribution, Exp1, StandardNormal};
 
 use crate::Result;
-use crate::margins::gpd::elementary::{add_scaled, exp, ln};
+use crate::numerics::elementary::{add_scaled, exp, ln};
 use crate::runtime::random::{self, Generator};
 use crate::runtime::{memory, parallel, simd};
 

@@ -6,9 +6,9 @@ use super::arms::{Members, fit_arms};
 use super::features::{BLOCK, Basis, Features, Rows, moments, product_matrix};
 use super::propensity::{Weighting, weight_cap};
 use super::{Fit, Side, Study};
-use crate::margins::gpd::Factored;
-use crate::margins::gpd::elementary::{dot, exp};
 use crate::margins::sort::sorted_entries;
+use crate::numerics::Factored;
+use crate::numerics::elementary::{dot, exp};
 use crate::runtime::{memory, parallel, simd};
 use crate::{Error, Result, ensure};
 

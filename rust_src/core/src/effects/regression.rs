@@ -5,10 +5,10 @@ use nalgebra::{DMatrix, DVector};
 use super::features::{BLOCK, Block, Features, Lane, Rows, product_matrix};
 use super::propensity::Weighting;
 use crate::Result;
-use crate::margins::gpd::elementary::exp;
 use crate::margins::gpd::likelihood::Terms;
-use crate::margins::gpd::newton::{self, Local, Maximum};
 use crate::margins::gpd::{Excesses, Prior};
+use crate::numerics::elementary::exp;
+use crate::numerics::newton::{self, Local, Maximum};
 use crate::runtime::simd;
 
 /// The model for the shape, whose parameters follow those of the scale.

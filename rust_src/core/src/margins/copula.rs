@@ -1,9 +1,8 @@
 //! The empirical survival copula: how often two variables are both near the top.
 
-use super::parts;
 use super::sort::{Entry, sorted_entries};
 use crate::columns::{common_length, count_nonfinite};
-use crate::runtime::{checkpoint, memory};
+use crate::runtime::{checkpoint, memory, parts};
 use crate::{Error, Result, ensure};
 
 /// For each point, the share of complete rows whose mid-ranks pass `n (1 - u)` and `n (1 - v)`.

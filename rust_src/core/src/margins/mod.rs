@@ -5,7 +5,6 @@ pub mod gpd;
 pub mod hill;
 pub mod marginal;
 pub mod marks;
-pub mod parts;
 pub mod quantile;
 pub mod rank;
 pub mod repeats;

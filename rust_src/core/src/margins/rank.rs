@@ -1,11 +1,10 @@
 //! Ranks, from 1 for the smallest value.
 
-use super::parts;
 use super::repeats::Repeats;
 use super::sort::{Entry, sorted_entries};
 use crate::Result;
 use crate::columns::common_length;
-use crate::runtime::{memory, simd};
+use crate::runtime::{memory, parts, simd};
 
 /// How equal values are ranked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,10 +2,9 @@
 //! that only the rest has to be put in order.
 
 use super::marks::{WORD, marks, push_marked, room_for};
-use super::parts;
 use super::sort::{key, value_of};
 use crate::Result;
-use crate::runtime::{checkpoint, memory, simd};
+use crate::runtime::{checkpoint, memory, parts, simd};
 
 /// Rows are hashed a block at a time, in vector registers.
 const BLOCK: usize = 256;

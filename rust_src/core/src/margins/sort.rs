@@ -8,10 +8,9 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::parts;
 use crate::Result;
 use crate::columns::common_length;
-use crate::runtime::{checkpoint, parallel, simd};
+use crate::runtime::{checkpoint, parallel, parts, simd};
 
 /// A value and the row that holds it.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]

@@ -1,6 +1,6 @@
 //! Between the scale of the user's values and the logarithms that every kernel works on.
 
-use crate::margins::gpd::elementary::{LARGEST_LOG, exp_or_zero_each, ln, ln_each};
+use crate::numerics::elementary::{LARGEST_LOG, exp_or_zero_each, ln, ln_each};
 use crate::runtime::simd;
 use crate::{Result, ensure};
 

@@ -4,6 +4,7 @@
 mod interrupt;
 pub mod memory;
 pub mod parallel;
+pub mod parts;
 pub mod random;
 pub mod simd;
 

@@ -3,10 +3,9 @@
 use super::cells::{Cells, Sample};
 use crate::Result;
 use crate::direction::row_set::RowSet;
-use crate::margins::parts;
 use crate::margins::rank::Ties;
 use crate::margins::sort::sorted_entries;
-use crate::runtime::{memory, simd};
+use crate::runtime::{memory, parts, simd};
 
 /// The rows that are not missing. Those before a chosen row are the ones below it.
 pub struct Order {

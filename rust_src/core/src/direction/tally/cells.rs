@@ -1,10 +1,9 @@
 //! A rising map from values to the cells of a table, cheap enough to apply to every row.
 
 use crate::Result;
-use crate::margins::parts;
 use crate::margins::ruler::Ruler;
 use crate::margins::sort::{key, value_of};
-use crate::runtime::simd;
+use crate::runtime::{parts, simd};
 
 /// What a few evenly spread rows say about the body of a column.
 pub(super) struct Sample {

@@ -5,12 +5,11 @@ mod cells;
 mod sieve;
 
 use crate::columns::{common_length, count_nonfinite};
-use crate::margins::parts;
 use crate::margins::rank::{Ties, rank};
 use crate::margins::repeats::Repeats;
 use crate::margins::sort::{Entry, sorted_entries};
 use crate::margins::top::infinite;
-use crate::runtime::{memory, parallel, simd};
+use crate::runtime::{memory, parallel, parts, simd};
 use crate::{Result, ensure};
 pub(super) use around::Order;
 use cells::Sample;

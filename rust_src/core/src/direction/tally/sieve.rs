@@ -4,8 +4,7 @@
 use super::cells::{Cells, Sample};
 use super::{Tally, by_repeats};
 use crate::Result;
-use crate::margins::parts;
-use crate::runtime::{checkpoint, memory, simd};
+use crate::runtime::{checkpoint, memory, parts, simd};
 
 /// Rows are placed a block at a time, in vector registers.
 const BLOCK: usize = 256;

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use super::events::Event;
 use crate::Result;
 use crate::direction::steps::Steps;
-use crate::margins::parts;
-use crate::runtime::{checkpoint, simd};
+use crate::runtime::{checkpoint, parts, simd};
 
 const LONGEST: usize = 30;
 /// The chance that independent rows are given a lag.

@@ -7,9 +7,9 @@
 use nalgebra::{DMatrix, DVector};
 
 use crate::Result;
-use crate::margins::gpd::elementary::{add_scaled, dot};
-use crate::margins::{parts, quantile};
-use crate::runtime::{checkpoint, memory, simd};
+use crate::margins::quantile;
+use crate::numerics::elementary::{add_scaled, dot};
+use crate::runtime::{checkpoint, memory, parts, simd};
 
 const MOST_ROUNDS: usize = 500;
 /// The fit stops once no residual moves by more than this many `delta`.

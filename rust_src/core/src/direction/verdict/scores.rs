@@ -8,11 +8,10 @@ use super::robust::folded;
 use crate::Result;
 use crate::direction::Tail;
 use crate::direction::steps::Steps;
-use crate::margins::parts;
 use crate::margins::rank::{Ties, rank};
 use crate::margins::sort::{key, value_of};
 use crate::margins::top::{Extreme, Side, top};
-use crate::runtime::{checkpoint, simd};
+use crate::runtime::{checkpoint, parts, simd};
 
 /// Mid-ranks, scaled to lie between -1/2 and 1/2.
 #[derive(Clone)]

@@ -3,9 +3,8 @@
 use crate::Result;
 use crate::direction::row_set::RowSet;
 use crate::direction::steps::Steps;
-use crate::margins::parts;
 use crate::margins::sort::{Entry, sorted_entries};
-use crate::runtime::simd;
+use crate::runtime::{parts, simd};
 
 pub(super) struct Sorted {
     /// The rows that are not missing, from the smallest value.

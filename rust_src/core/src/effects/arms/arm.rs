@@ -4,8 +4,8 @@ use super::{Curve, Members};
 use crate::Result;
 use crate::effects::Side;
 use crate::margins::gpd::Gpd;
-use crate::margins::gpd::elementary::dot;
 use crate::margins::tail::{Ladder, RUNGS, Rung, Sample, thresholds};
+use crate::numerics::elementary::dot;
 
 /// An arm whose tail has been fitted.
 #[derive(Debug, Clone)]

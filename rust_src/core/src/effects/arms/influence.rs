@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::curve::Payoff;
 use super::{Arm, Measure};
 use crate::Result;
-use crate::margins::gpd::elementary::{add_scaled, dot};
 use crate::margins::tail::{Law, Limits, RUNGS, Scatter};
+use crate::numerics::elementary::{add_scaled, dot};
 use crate::runtime::memory;
 
 /// The influence of the row at a position of the arm: its weight times the constant, the steps and

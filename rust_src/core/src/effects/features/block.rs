@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Basis, cross};
 use crate::Result;
 use crate::effects::Covariate;
-use crate::margins::gpd::elementary::{add_scaled, dot};
+use crate::numerics::elementary::{add_scaled, dot};
 use crate::runtime::{memory, simd};
 
 /// The most rows in a block.

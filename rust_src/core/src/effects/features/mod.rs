@@ -18,7 +18,7 @@ pub use products::{pairs, product_matrix};
 
 use super::Covariate;
 use crate::Result;
-use crate::margins::gpd::elementary::add_scaled;
+use crate::numerics::elementary::add_scaled;
 use crate::runtime::{checkpoint, memory, parallel};
 
 /// The rows in one parallel task. It depends on the job alone, so neither do the sums.

@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
 use super::Profile;
 use crate::effects::contrast::{Comparison, Reading};
-use crate::margins::gpd::elementary::{exp_each, ln_1p};
 use crate::margins::tail::{RUNGS, Scatter};
+use crate::numerics::elementary::{exp_each, ln_1p};
 use crate::runtime::{memory, parallel, simd};
 use crate::{Error, Result, ensure};
 

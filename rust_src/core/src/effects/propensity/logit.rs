@@ -5,8 +5,8 @@ use nalgebra::DVector;
 use crate::Result;
 use crate::effects::Groups;
 use crate::effects::features::{BLOCK, Block, Features, Lane, Rows, pairs, product_matrix};
-use crate::margins::gpd::elementary::{exp, exp_each, ln_1p};
-use crate::margins::gpd::newton::{self, Local, Maximum};
+use crate::numerics::elementary::{exp, exp_each, ln_1p};
+use crate::numerics::newton::{self, Local, Maximum};
 use crate::runtime::{memory, parallel, simd};
 
 /// The rows of a large fit, over those of the rough fit that starts it.

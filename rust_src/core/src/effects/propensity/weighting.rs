@@ -3,8 +3,8 @@
 use super::logit::Logit;
 use crate::effects::Study;
 use crate::effects::features::{BLOCK, Basis, Features};
-use crate::margins::gpd::elementary::dot;
-use crate::margins::gpd::newton::Maximum;
+use crate::numerics::elementary::dot;
+use crate::numerics::newton::Maximum;
 use crate::runtime::{checkpoint, memory, simd};
 use crate::{Result, ensure};
 

@@ -5,8 +5,8 @@ use crate::effects::features::{BLOCK, Basis, Features, Rows};
 use crate::effects::regression::{Regression, Shape};
 use crate::effects::{Covariate, Study};
 use crate::margins::gpd::Excesses;
-use crate::margins::gpd::elementary::{dot, exp, ln_1p};
 use crate::margins::tail::root;
+use crate::numerics::elementary::{dot, exp, ln_1p};
 use crate::runtime::{checkpoint, memory, simd};
 use crate::{Error, Result, ensure};
 

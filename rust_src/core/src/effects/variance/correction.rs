@@ -12,7 +12,7 @@ use crate::Result;
 use crate::effects::features::{BLOCK, Block, Features, Lane, Rows, pairs, product_matrix};
 use crate::effects::propensity::{Model, Weighting};
 use crate::effects::{Groups, Study};
-use crate::margins::gpd::elementary::dot;
+use crate::numerics::elementary::dot;
 use crate::runtime::memory;
 
 /// `sum(phi R)` and then `sum(phi U)`, for some influences `phi`. It is linear in them.

@@ -12,7 +12,7 @@ use super::arms::{Arm, Influence};
 use super::propensity::Weighting;
 use super::{Groups, Study};
 use crate::Result;
-use crate::margins::gpd::elementary::dot;
+use crate::numerics::elementary::dot;
 use crate::runtime::memory;
 
 /// Sums over one arm's rows that every measure needs.

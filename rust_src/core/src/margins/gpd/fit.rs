@@ -3,10 +3,10 @@
 use nalgebra::{DMatrix, DVector, Matrix2, Vector2};
 
 use super::Gpd;
-use super::elementary::dot;
 use super::likelihood::Terms;
-use super::newton::{self, Local};
 use crate::margins::quantile;
+use crate::numerics::elementary::dot;
+use crate::numerics::newton::{self, Local};
 use crate::runtime::{checkpoint, memory, simd};
 use crate::{Result, ensure};
 

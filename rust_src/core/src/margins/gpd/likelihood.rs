@@ -1,6 +1,6 @@
 //! The log likelihood of one excess, with its first two derivatives.
 
-use super::elementary::{ln_1p, polynomial};
+use crate::numerics::elementary::{ln_1p, polynomial};
 
 /// A log likelihood and its derivatives in `ln(scale)` and a shape parameter.
 #[derive(Debug, Clone, Copy)]

@@ -4,14 +4,10 @@
 //! -1, below which the likelihood is unbounded, and has a variance near `1 / count` at any shape.
 
 mod distribution;
-pub mod elementary;
-mod factored;
 mod fit;
 pub mod likelihood;
-pub mod newton;
 mod peaks;
 
 pub use distribution::{Gpd, box_cox};
-pub use factored::Factored;
 pub use fit::{Excesses, Fit, Prior, shape_error_floor};
 pub use peaks::Peaks;

@@ -5,8 +5,8 @@ mod path;
 pub use path::{Comparison, compare};
 
 use crate::columns::count_nonfinite;
-use crate::margins::gpd::elementary::{exp, ln_1p};
 use crate::margins::top::{Side, largest};
+use crate::numerics::elementary::{exp, ln_1p};
 use crate::runtime::{checkpoint, memory, simd};
 use crate::{Error, Result};
 

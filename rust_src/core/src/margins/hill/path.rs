@@ -9,9 +9,8 @@ use std::collections::BinaryHeap;
 use super::{Hill, PLOTTED, from_largest, hill, not_positive, plotted_depth};
 use crate::columns::count_nonfinite;
 use crate::margins::marks::{WORD, marks, push_marked, room_for};
-use crate::margins::parts;
 use crate::margins::top::{Side, infinite, largest, rises_and_falls};
-use crate::runtime::{memory, parallel, simd};
+use crate::runtime::{memory, parallel, parts, simd};
 use crate::{Error, Result, ensure};
 
 /// The paths start after one part in this many of the rows.

@@ -2,8 +2,8 @@
 
 use super::{Lookup, Marginal};
 use crate::columns::common_length;
-use crate::margins::gpd::elementary::{exp, ln_1p};
 use crate::margins::tail::RUNGS;
+use crate::numerics::elementary::{exp, ln_1p};
 use crate::runtime::{memory, parallel, simd};
 use crate::{Error, Result, ensure};
 

@@ -3,7 +3,7 @@
 use nalgebra::{SMatrix, SVector};
 
 use super::{Ladder, RUNGS, Rung, Sample};
-use crate::margins::gpd::elementary::dot;
+use crate::numerics::elementary::dot;
 
 /// Confidence limits, and the centre that they were built around.
 #[derive(Debug, Clone, Copy, PartialEq)]

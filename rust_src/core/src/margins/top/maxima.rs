@@ -9,11 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::{Side, infinite};
 use crate::Result;
 use crate::columns::{common_length, count_nonfinite};
-use crate::margins::gpd::elementary::add_scaled;
 use crate::margins::marks::{WORD, marks, push_marked, room_for};
-use crate::margins::parts;
 use crate::margins::sort::{key, value_of};
-use crate::runtime::{memory, parallel, simd};
+use crate::numerics::elementary::add_scaled;
+use crate::runtime::{memory, parallel, parts, simd};
 
 const LANES: usize = 8;
 

@@ -2,9 +2,8 @@
 
 mod maxima;
 
-use super::parts;
 use super::sort::{Entry, key, sorted_entries, sorted_values, value_of};
-use crate::runtime::{checkpoint, memory};
+use crate::runtime::{checkpoint, memory, parts};
 use crate::{Error, Result};
 use maxima::Maxima;
 

@@ -5,7 +5,7 @@ use pulp::{Simd, WithSimd};
 
 use crate::Result;
 use crate::columns::common_length;
-use crate::margins::gpd::elementary::dot;
+use crate::numerics::elementary::dot;
 use crate::runtime::{checkpoint, memory, parallel, simd};
 
 /// Columns in one item of work: the lanes of the widest vector.

@@ -156,3 +156,24 @@ impl<'a> Family<'a> {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::runtime::random::stream;
+
+    #[test]
+    fn a_stand_in_that_is_chosen_first_is_dropped_once_the_parents_are_found() {
+        let mut random = stream(0, 0);
+        let mut draw = || Vec::from_iter((0..500).map(|_| -random.random::<f64>().ln()));
+        let (a, b, error) = (draw(), draw(), draw());
+        let child = Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a.max(*b)));
+        let stand_in = Vec::from_iter(child.iter().zip(error).map(|(log, by)| log - 0.1 * by));
+        let logs = [&stand_in[..], &a, &b, &child];
+        let family = Family::new(&logs, 3).unwrap();
+        let parents = family.choose(&[(0, 0.0), (1, 0.0), (2, 0.0)]).unwrap();
+        assert_eq!(parents, [(1, 0.0), (2, 0.0)]);
+    }
+}

@@ -4,9 +4,9 @@ use std::array::from_fn;
 
 use super::rows::{LANES, rows_in_block};
 use super::{Cells, Law, ZERO, pick};
-use crate::margins::gpd::elementary::{exp_or_zero_each, ln_each};
 use crate::networks::dag::{Toward, Walk};
 use crate::networks::scale::Scale;
+use crate::numerics::elementary::{exp_or_zero_each, ln_each};
 use crate::runtime::memory::Aligned;
 use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::tropical::{Real, TOLERANCE};

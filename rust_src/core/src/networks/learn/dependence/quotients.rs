@@ -6,8 +6,8 @@
 //! `E_j / E_i` of Zhang (2008), and it is small under dependence.
 
 use crate::Result;
-use crate::margins::gpd::elementary::{dot, exp, ln_1p};
 use crate::margins::sort::Entry;
+use crate::numerics::elementary::{dot, exp, ln_1p};
 use crate::runtime::{memory, parallel, simd};
 
 /// The rows of a source that count, if the table has four times as many.

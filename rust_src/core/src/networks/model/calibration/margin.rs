@@ -10,12 +10,12 @@ use rand_distr::StandardNormal;
 
 use super::grid::Grid;
 use crate::margins::gpd::Prior;
-use crate::margins::gpd::elementary::exp;
 use crate::margins::quantile;
 use crate::margins::tail::{Sample, thresholds};
 use crate::networks::learn::order_statistics::sorted;
 use crate::networks::range;
 use crate::networks::scale::Scale;
+use crate::numerics::elementary::exp;
 use crate::runtime::random::Generator;
 use crate::runtime::{memory, simd};
 use crate::{Error, Result};

@@ -7,10 +7,10 @@ use bytemuck::{Pod, Zeroable};
 
 use super::grid::Grid;
 use crate::Result;
-use crate::margins::gpd::elementary::dot;
 use crate::margins::quantile;
 use crate::networks::learn::order_statistics::sorted;
 use crate::networks::range;
+use crate::numerics::elementary::dot;
 use crate::runtime::{memory, simd};
 use crate::tropical::Real;
 
