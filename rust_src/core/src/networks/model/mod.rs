@@ -32,10 +32,11 @@ use crate::{Result, ensure};
 /// The logarithm of zero: no edge, no source, or a dry reading.
 const ZERO: f64 = f64::NEG_INFINITY;
 
-/// A choice that the compiler makes with a mask, not a branch.
+/// A choice that the compiler makes with a mask. An `if` can become a choice between two
+/// addresses, which stops it from vectorising.
 #[inline(always)]
 fn pick(condition: bool, chosen: f64, otherwise: f64) -> f64 {
-    if condition { chosen } else { otherwise }
+    std::hint::select_unpredictable(condition, chosen, otherwise)
 }
 
 /// `X_j = max(Z_j, max_i X_i C[i, j])`, with independent Fréchet sources `Z`.
