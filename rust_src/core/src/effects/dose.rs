@@ -6,10 +6,12 @@ use super::arms::{Members, fit_arms};
 use super::features::{BLOCK, Basis, Features, Rows, moments, product_matrix};
 use super::propensity::{Weighting, weight_cap};
 use super::{Fit, Side, Study};
+use crate::margins::marks::{WORD, marks, push_marked, room_for};
 use crate::margins::sort::sorted_entries;
 use crate::numerics::Factored;
 use crate::numerics::elementary::{dot, exp};
-use crate::runtime::{memory, parallel, simd};
+use crate::runtime::parts::pick;
+use crate::runtime::{parallel, simd};
 use crate::{Error, Result, ensure};
 
 /// The half-width of the window over a variable: `2 sd n^-0.2`.
@@ -101,13 +103,16 @@ impl DoseModel {
 
 /// The rows whose dose is within `width` of `centre`.
 fn rows_near(dose: &[f64], centre: f64, width: f64) -> Result<Vec<u32>> {
-    // A row is always written and only sometimes kept, since a branch could not be predicted.
-    let (mut rows, mut count) = (memory::zeros::<u32>(dose.len() + 1)?, 0);
-    for (row, dose) in (0..).zip(dose) {
-        rows[count] = row;
-        count += usize::from((dose - centre).abs() < width);
-    }
-    rows.truncate(count);
+    let mut rows = room_for(dose.len())?;
+    simd::vectorised(
+        #[inline(always)]
+        || {
+            for (index, doses) in dose.chunks(WORD).enumerate() {
+                let near = marks(doses, |dose| (dose - centre).abs() < width);
+                push_marked(&mut rows, index * WORD, near);
+            }
+        },
+    );
     Ok(rows)
 }
 
@@ -133,19 +138,21 @@ pub fn fit(study: &Study<'_>, dose: &[f64], doses: &[f64], side: Side) -> Result
             model.mean_density(doses[arm], study.weights),
             weight_cap(dose.len()),
         );
-        let weigh = |&row: &u32| {
-            let (row, received) = (row as usize, dose[row as usize]);
-            let ratio = (typical / model.density(received - model.means[row])).min(cap);
-            (
-                study.weight(row) * kernel(received, doses[arm], width) * ratio,
-                row as u32,
-            )
-        };
-        let weighted = memory::collect(rows.iter().map(weigh))?;
-        let outcomes = memory::collect(rows.iter().map(|&row| study.outcome[row as usize]))?;
+        let (received, mut weights) = (pick(dose, &rows)?, pick(&model.means, &rows)?);
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                let centre = doses[arm];
+                for (cell, &received) in weights.iter_mut().zip(&received) {
+                    let ratio = (typical / model.density(received - *cell)).min(cap);
+                    *cell = kernel(received, centre, width) * ratio;
+                }
+            },
+        );
         let mut members = Members::with_capacity(rows.len())?;
-        for entry in sorted_entries(&outcomes)? {
-            let (weight, row) = weighted[entry.row as usize];
+        for entry in sorted_entries(&pick(study.outcome, &rows)?)? {
+            let row = rows[entry.row as usize];
+            let weight = study.weight(row as usize) * weights[entry.row as usize];
             if weight > 0.0 {
                 members.push(entry.value(), weight, row);
             }

@@ -13,7 +13,7 @@ use super::propensity::Weighting;
 use super::{Groups, Study};
 use crate::Result;
 use crate::numerics::elementary::dot;
-use crate::runtime::memory;
+use crate::runtime::{memory, simd};
 
 /// Sums over one arm's rows that every measure needs.
 #[derive(Debug, Clone, Default)]
@@ -46,7 +46,10 @@ impl Noise {
     /// The sum of products with the error of another arm, or of this one if `same`.
     pub fn product(&self, other: &Self, same: bool) -> f64 {
         match (self, other) {
-            (Self::Clusters(ours), Self::Clusters(theirs)) => dot(ours, theirs),
+            (Self::Clusters(ours), Self::Clusters(theirs)) => simd::vectorised(
+                #[inline(always)]
+                || dot(ours, theirs),
+            ),
             (Self::Rows { squares, logit }, Self::Rows { logit: theirs, .. }) => {
                 let through_logit = logit.as_ref().zip(theirs.as_ref()).map(|(ours, theirs)| {
                     ours[0].dot(&theirs[1]) + theirs[0].dot(&ours[1]) + ours[0].dot(&theirs[2])
