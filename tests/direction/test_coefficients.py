@@ -99,8 +99,9 @@ def test_a_wide_matrix_drops_gaps_pair_by_pair_even_where_they_hide_a_tail():
     table[table[:, 0] > 0, 69] = np.nan
     table[rng.random(table.shape) < 0.1] = np.nan
     values = direction.ctc_matrix(table).values
-    for i, j in [(0, 69), (69, 0), (3, 66), (65, 64)]:
-        assert values[i, j] == pytest.approx(oracles.ctc(table[:, i], table[:, j]))
+    for j in (0, 64, 69):
+        causes = [i for i in range(70) if i != j]
+        assert values[causes, j] == pytest.approx([oracles.ctc(*table.T[[i, j]]) for i in causes])
 
 
 @pytest.mark.parametrize("function", ["ctc_matrix", "causal_order", "screen"])
@@ -172,10 +173,12 @@ def test_each_rolling_window_is_ranked_on_its_own(pair, tail, stride):
 def test_a_rolling_window_with_a_constant_series_is_nan_and_ends_on_a_date():
     x, y = linked(300)
     x[:100] = 0
+    y[[5, 6, 150]] = np.nan
     days = np.datetime64("2020-01-01") + np.arange(300, dtype="timedelta64[D]")
     rolling = direction.rolling_ctc(x, y, 100, stride=100, time=days)
     assert np.isnan(rolling.ctc_xy).tolist() == [True, False, False]
     assert rolling.end.tolist() == days[99::100].tolist()
+    assert rolling.n.tolist() == [98, 99, 100]
 
 
 def confounded(seed=0):

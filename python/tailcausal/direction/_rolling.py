@@ -127,22 +127,19 @@ def rolling_ctc(
     window = options.whole(window, "window", 6)
     pair = read_pair(x, y, data, time=time)
     with progress_bar(options.flag(progress, "progress"), "windows"):
-        forward, reverse = core.rolling(pair.x, pair.y, chosen, window, stride).T.copy()
+        forward, reverse, rows = core.rolling(pair.x, pair.y, chosen, window, stride).T.copy()
     k = chosen[0] or default_k(window)
     if np.isnan(forward).all():
         raise InputError(
             f"in every window, one of {listing(pair.names)} is constant or they have too few "
             f"complete rows for k = {k}. Use a longer window or a smaller k."
         )
-    last = np.arange(window - 1, len(pair.x), stride)
-    gaps = np.flatnonzero(np.isnan(pair.x) | np.isnan(pair.y))
-    rows = window - gaps.searchsorted(last, "right") + gaps.searchsorted(last - window, "right")
     return RollingCoefficients(
-        end=_ends(pair, last),
+        end=_ends(pair, np.arange(window - 1, len(pair.x), stride)),
         ctc_xy=forward,
         ctc_yx=reverse,
         asymmetry=forward - reverse,
-        n=rows,
+        n=rows.astype(np.int64),
         window=window,
         k=k,
         x=pair.names[0],

@@ -80,9 +80,9 @@ pub fn causal_order(
     run(py, || order::ease(values, &preference, antisymmetric))
 }
 
-/// A row for each pair of coefficients.
-fn pairs(py: Python<'_>, pairs: Vec<[f64; 2]>) -> PyResult<Matrix<'_>> {
-    let shape = (pairs.len(), 2);
+/// A row for each pair of coefficients, with any figures that follow them.
+fn pairs<const N: usize>(py: Python<'_>, pairs: Vec<[f64; N]>) -> PyResult<Matrix<'_>> {
+    let shape = (pairs.len(), N);
     matrix(py, pairs.into_flattened(), shape)
 }
 

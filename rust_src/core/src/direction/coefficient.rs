@@ -154,19 +154,14 @@ impl Tails {
     pub fn pool(all: &mut [Self], rows: usize) -> Result<Vec<u32>> {
         let pooled = RowSet::of(all.iter().flat_map(Self::rows), rows)?;
         let place = pooled.places()?;
-        for extreme in all.iter_mut().flat_map(|tails| &mut tails.ends).flatten() {
-            extreme.row = place(extreme.row);
+        for end in all.iter_mut().flat_map(|tails| &mut tails.ends) {
+            (end.iter_mut()).for_each(|extreme| extreme.row = place(extreme.row));
         }
         pooled.rows()
     }
 
-    /// The tails for `settings` among the rows that `keep` accepts, if these reach deep enough.
-    pub fn among(
-        &self,
-        settings: Settings,
-        k: usize,
-        keep: impl Fn(usize) -> bool,
-    ) -> Result<Option<Self>> {
+    /// The tails of `k` extremes among the rows that `keep` accepts, if these reach deep enough.
+    pub fn among(&self, k: usize, keep: impl Fn(usize) -> bool) -> Result<Option<Self>> {
         let (mut ends, each) = (Vec::new(), k / self.ends.len());
         for end in &self.ends {
             let mut kept = memory::with_capacity(end.len())?;
@@ -200,7 +195,10 @@ impl Tails {
             ends.push(kept);
         }
         Ok(Some(Self {
-            settings,
+            settings: Settings {
+                k: Some(k),
+                ..self.settings
+            },
             ends,
             ..*self
         }))

@@ -17,8 +17,8 @@ pub(super) struct Gappy<'a> {
     settings: Settings,
     /// Deep enough that `k` rows are nearly always left after a partner's gaps.
     tails: Vec<Tails>,
-    /// The rows in any of the tails, which name them by their places here.
-    extreme_rows: Vec<u32>,
+    /// The rows where each column has a value.
+    present: Vec<RowSet>,
     /// For each group of [`WORD`] columns and each row, which of them have a value.
     presence: Vec<Vec<u64>>,
 }
@@ -37,7 +37,7 @@ impl<'a> Gappy<'a> {
             k: Some(((times * k as f64) as usize).saturating_add(20)),
             ..settings
         };
-        let mut tails = parallel::map(width, work, |index| {
+        let tails = parallel::map(width, work, |index| {
             Tails::find(columns[index], deep, |_| true).map_err(renumbered(&[index]))
         })?;
         let presence = parallel::map(width.div_ceil(WORD), work, |group| {
@@ -59,36 +59,46 @@ impl<'a> Gappy<'a> {
         Ok(Self {
             columns,
             settings,
-            extreme_rows: Tails::pool(&mut tails, rows)?,
+            present,
             tails,
             presence,
         })
     }
 
     pub fn effect(&self, effect: usize, sink: Sink) -> Result<()> {
-        let values = self.columns[effect];
+        let (values, present) = (self.columns[effect], &self.present[effect]);
+        let (mut causes, mut tails) = (Vec::new(), Vec::new());
+        for cause in (0..self.columns.len()).filter(|&cause| cause != effect) {
+            if values.len() > 100_000 || cause % WORD == 0 {
+                checkpoint()?;
+            }
+            let pair = [cause, effect];
+            let k = self.settings.k_for(present.shared(&self.present[cause]));
+            let k = k.map_err(renumbered(&pair))?;
+            match self.tails[cause].among(k, |row| present.contains(row as u32))? {
+                Some(shared) => {
+                    causes.push(cause);
+                    tails.push(shared);
+                }
+                None => {
+                    let found = ctc(self.columns[cause], values, self.settings);
+                    sink(cause, found.map_err(renumbered(&pair))?);
+                }
+            }
+        }
+        let extreme_rows = Tails::pool(&mut tails, values.len())?;
         let ties = self.settings.ties.ranking();
-        let Order { rows: order, spans } = Order::around(values, &self.extreme_rows, ties)?;
-        for (group, presence) in self.presence.iter().enumerate() {
+        let Order { rows: order, spans } = Order::around(values, &extreme_rows, ties)?;
+        let mut tails = tails.iter();
+        for group in causes.chunk_by(|a, b| a / WORD == b / WORD) {
             checkpoint()?;
-            let counts = Counts::new(&order, presence)?;
-            let causes = (group * WORD..self.columns.len()).take(WORD);
-            for cause in causes.filter(|&cause| cause != effect) {
+            let counts = Counts::new(&order, &self.presence[group[0] / WORD])?;
+            for (&cause, tails) in group.iter().zip(&mut tails) {
                 let before = |position: u32| counts.before(position as usize, cause % WORD);
-                let rows = before(order.len() as u32);
-                let k = self
-                    .settings
-                    .k_for(rows)
-                    .map_err(renumbered(&[cause, effect]))?;
-                let found =
-                    match self.tails[cause].among(self.settings, k, |row| spans[row][1] > 0)? {
-                        Some(tails) => {
-                            let spans = tails.rows().map(|row| spans[row as usize]);
-                            let ranks = spans.map(|[start, end]| before(start) + 1 + before(end));
-                            tails.coefficient(ranks.map(|twice| twice as f64 / 2.0), rows)
-                        }
-                        None => ctc(self.columns[cause], values, self.settings),
-                    };
+                let spans = tails.rows().map(|place| spans[place as usize]);
+                let ranks =
+                    spans.map(|[start, end]| (before(start) + 1 + before(end)) as f64 / 2.0);
+                let found = tails.coefficient(ranks, before(order.len() as u32));
                 sink(cause, found.map_err(renumbered(&[cause, effect]))?);
             }
         }

@@ -15,10 +15,10 @@ impl RowSet {
     /// The set of these rows, which may come in any order and more than once.
     pub fn of(rows: impl Iterator<Item = u32>, span: usize) -> Result<Self> {
         let mut words: Vec<u64> = memory::zeros(span.div_ceil(WORD))?;
-        for (index, row) in rows.enumerate() {
-            parts::check(index)?;
+        rows.enumerate().try_for_each(|(index, row)| {
             words[row as usize / WORD] |= 1 << (row as usize % WORD);
-        }
+            parts::check(index)
+        })?;
         Ok(Self { words, span })
     }
 
@@ -52,13 +52,16 @@ impl RowSet {
     }
 
     pub fn count(&self) -> usize {
+        self.shared(self)
+    }
+
+    /// The number of rows in both sets.
+    pub fn shared(&self, other: &Self) -> usize {
         simd::vectorised(
             #[inline(always)]
             || {
-                self.words
-                    .iter()
-                    .map(|word| word.count_ones() as usize)
-                    .sum()
+                let words = self.words.iter().zip(&other.words);
+                words.map(|(a, b)| (a & b).count_ones() as usize).sum()
             },
         )
     }

@@ -7,6 +7,11 @@ use crate::columns::common_length;
 use crate::runtime::{memory, parallel, random};
 use crate::{Error, Result, ensure};
 
+fn complete_rows(x: &[f64], y: &[f64]) -> usize {
+    let pairs = x.iter().zip(y);
+    pairs.filter(|(x, y)| !x.is_nan() & !y.is_nan()).count()
+}
+
 /// Both coefficients of `x` paired with `y` 0 to `max_lag` rows later, all at the `k` of lag 0.
 pub fn lag_profile(
     x: &[f64],
@@ -15,12 +20,7 @@ pub fn lag_profile(
     max_lag: usize,
 ) -> Result<Vec<[Coefficient; 2]>> {
     let rows = common_length(&[x, y])?;
-    let complete = x
-        .iter()
-        .zip(y)
-        .filter(|(x, y)| !x.is_nan() & !y.is_nan())
-        .count();
-    let k = Some(settings.k_for(complete)?);
+    let k = Some(settings.k_for(complete_rows(x, y))?);
     ensure!(
         max_lag < rows,
         "max_lag must be less than the {rows} rows, not {max_lag}."
@@ -37,25 +37,26 @@ pub fn lag_profile(
     })
 }
 
-/// Both coefficients, or NaN for rows that are too few or do not vary.
-fn where_defined(x: &[f64], y: &[f64], settings: Settings) -> Result<[f64; 2]> {
+/// Both coefficients, or NaN for rows that are too few or do not vary, then the complete rows.
+fn where_defined(x: &[f64], y: &[f64], settings: Settings) -> Result<[f64; 3]> {
     match both_ways(x, y, settings) {
-        Ok(pair) => Ok(pair.map(|coefficient| coefficient.value)),
-        Err(Error::At { .. }) => Ok([f64::NAN; 2]),
+        Ok([forward, reverse]) => Ok([forward.value, reverse.value, forward.rows as f64]),
+        Err(Error::At { .. }) => Ok([f64::NAN, f64::NAN, complete_rows(x, y) as f64]),
         Err(other) => Err(other),
     }
 }
 
-/// Both coefficients in each run of `window` rows that starts at a multiple of `step`.
+/// Both coefficients in each run of `window` rows that starts at a multiple of `step`, then its
+/// number of complete rows.
 ///
-/// They are NaN where a window has too few complete rows, or a constant series.
+/// They are NaN where a window has too few of those, or a constant series.
 pub fn rolling(
     x: &[f64],
     y: &[f64],
     settings: Settings,
     window: usize,
     step: usize,
-) -> Result<Vec<[f64; 2]>> {
+) -> Result<Vec<[f64; 3]>> {
     let rows = common_length(&[x, y])?;
     ensure!(
         window <= rows,
@@ -114,7 +115,8 @@ pub fn block_bootstrap(
                     drawn.extend_from_slice(&series[..end.saturating_sub(rows)]);
                 }
             }
-            *cell = where_defined(&drawn[0], &drawn[1], settings)?;
+            let [forward, reverse, _] = where_defined(&drawn[0], &drawn[1], settings)?;
+            *cell = [forward, reverse];
             Ok(())
         },
     )?;

@@ -19,7 +19,8 @@ impl Order {
     /// `values` hold no infinity, and `ties` is [`Ties::Average`] or [`Ties::First`].
     pub fn around(values: &[f64], chosen: &[u32], ties: Ties) -> Result<Self> {
         let probes = parts::pick(values, chosen)?;
-        let cells = Cells::covering(&Sample::of(values), &probes, values.len());
+        // Sorting a row beside a probe is dear, so more cells pay than in a tally.
+        let cells = Cells::covering(&Sample::of(values), &probes, values.len(), 1 << 16);
         // The missing rows take turns among a few cells, so that none waits for another.
         const SPARE: u32 = 8;
         let (mut of_row, missing) = (cells.of_each(values)?, cells.missing() as u32);

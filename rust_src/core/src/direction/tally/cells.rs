@@ -50,14 +50,14 @@ pub(super) struct Cells {
 
 impl Cells {
     /// Cells for this many rows, with the sample and the probes in neither end cell. A probe may
-    /// be missing.
-    pub fn covering(sample: &Sample, probes: &[f64], rows: usize) -> Self {
+    /// be missing. Only many probes get more than `cached` cells.
+    pub fn covering(sample: &Sample, probes: &[f64], rows: usize, cached: usize) -> Self {
         // More cells leave fewer rows beside a probe, but take longer to add up and outgrow the
         // cache.
         let balanced = (probes.len() as u64 * rows as u64)
             .saturating_mul(12)
             .isqrt() as usize;
-        let most = balanced.min(16_384.max(8 * probes.len())).clamp(4, 1 << 30);
+        let most = balanced.min(cached.max(8 * probes.len())).clamp(4, 1 << 30);
         let [low, high] = simd::vectorised(
             #[inline(always)]
             || {

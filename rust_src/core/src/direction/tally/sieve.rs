@@ -20,7 +20,7 @@ pub(super) fn tally(
     probes: &[f64],
     sample: &Sample,
 ) -> Result<Tally> {
-    let cells = Cells::covering(sample, probes, values.len());
+    let cells = Cells::covering(sample, probes, values.len(), 1 << 14);
     let probed = cells.of_each(probes)?;
     let mut counters = memory::zeros(cells.missing() + 1)?;
     for &cell in &probed {
