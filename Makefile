@@ -48,7 +48,7 @@ clean:
 
 .venv/.created:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install 'pip>=25.1' 'maturin>=1.9.4,<2'
+	$(BIN)/pip install 'pip>=26' 'maturin>=1.17,<2'
 	touch $@
 
 .venv/.built: .venv/.created pyproject.toml $(RUST)

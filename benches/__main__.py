@@ -21,7 +21,7 @@ THREAD_SETTINGS = (
 )
 
 
-def sweep(workload: "Workload", most_rows: float) -> Iterator["Line"]:
+def sweep(workload: Workload, most_rows: float) -> Iterator[Line]:
     import numpy as np
 
     from benches.harness import Case, Line, reshape
@@ -49,7 +49,7 @@ def sweep(workload: "Workload", most_rows: float) -> Iterator["Line"]:
                 yield line(kind, reshape(columns, kind, workload.varied), size)
 
 
-def lines(subject: str, arguments: argparse.Namespace) -> Iterator["Line"]:
+def lines(subject: str, arguments: argparse.Namespace) -> Iterator[Line]:
     module = import_module(f"benches.{subject}")
     if arguments.only != "sweep":
         yield from (make() for make in module.TARGETS if arguments.k in _name(make))

@@ -1,9 +1,11 @@
 """Tropical algebra beside tropical-gemm, SciPy and NumPy."""
 
-from functools import partial
+import ctypes
+import json
+import subprocess
+from functools import cache, partial
 
 import numpy as np
-import tropical_gemm
 from scipy.sparse.csgraph import floyd_warshall
 
 import tailcausal as tc
@@ -14,9 +16,22 @@ def random(*shape, dtype=float):
     return np.random.default_rng(shape).random(shape).astype(dtype)
 
 
+@cache
+def gemm_library():
+    command = "cargo build --release --locked -p tailcausal-core --example gemm_peer"
+    output = subprocess.check_output([*command.split(), "--message-format=json"], text=True)
+    built = [step for step in map(json.loads, output.splitlines()) if "filenames" in step]
+    return ctypes.CDLL(built[-1]["filenames"][0])
+
+
 def gemm(a, b, semiring="max-plus"):
-    prefix, suffix = "maxplus" if semiring == "max-plus" else "maxmul", "_f64" * (a.dtype == float)
-    return getattr(tropical_gemm, f"{prefix}_matmul_2d{suffix}")(a, b)
+    a, b = np.ascontiguousarray(a), np.ascontiguousarray(b, a.dtype)
+    (rows, inner), columns = a.shape, b.shape[1]
+    assert len(b) == inner
+    cells = np.empty((rows, columns), a.dtype)
+    function = gemm_library()[f"{semiring.replace('-', '_')}_{a.dtype}"]
+    function(a.ctypes, b.ctypes, cells.ctypes, *map(ctypes.c_size_t, (rows, inner, columns)))
+    return cells
 
 
 def product(side, dtype, semiring):

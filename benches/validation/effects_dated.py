@@ -25,7 +25,7 @@ def claims(kind, years, rng):
     elif kind == "before and after":
         chance = day >= 365 * years / 2
     y, d = scale * (1 + x) * rng.pareto(3, ROWS), rng.random(ROWS) < chance
-    return {"y": y, "d": d, "x": x, "date": np.datetime64("2001-01-01") + day}
+    return {"y": y, "d": d, "x": x, "date": np.datetime64("2001-01-01") + day.astype("m8[D]")}
 
 
 def placebo(kind, years, runs):

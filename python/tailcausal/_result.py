@@ -63,7 +63,7 @@ def as_text(summary: Summary) -> str:
     lines += [f"  {name:<{width}}  {show(value)}" for name, value in summary.facts.items()]
     rows = _table_rows(summary.table)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines += ["  " + "  ".join(map(str.rjust, row, widths)) for row in rows]
+    lines += ["  " + "  ".join(map(str.rjust, row, widths, strict=True)) for row in rows]
     for note in _notes(summary):
         lines += textwrap.wrap(note, 88, break_on_hyphens=False)
     return "\n".join(lines)
@@ -107,7 +107,7 @@ def _freeze(state: Mapping[str, object]) -> None:
             value.setflags(write=False)
 
 
-def _initialiser(owner: str, fields: Sequence["dataclasses.Field[Any]"]) -> Any:
+def _initialiser(owner: str, fields: Sequence[dataclasses.Field[Any]]) -> Any:
     """Write an ``__init__`` as `dataclasses` does, but one that fills the instance's dict itself.
 
     A frozen dataclass's own takes four times as long, which is much of a call on few rows.

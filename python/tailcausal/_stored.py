@@ -3,15 +3,13 @@
 import math
 import os
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tailcausal._errors import InputError
 from tailcausal._result import Result
-
-_T = TypeVar("_T")
 
 
 def damaged(problem: str) -> InputError:
@@ -28,15 +26,15 @@ class Stored(NamedTuple):
     header: Mapping[str, Any]
     arrays: Mapping[str, NDArray[Any]]
 
-    def value(self, name: str, kind: type[_T]) -> _T:
+    def value[T](self, name: str, kind: type[T]) -> T:
         """Return a header entry of this type. Floats are finite."""
         return _checked(self.header.get(name), name, kind)
 
-    def optional(self, name: str, kind: type[_T]) -> _T | None:
+    def optional[T](self, name: str, kind: type[T]) -> T | None:
         """Return a header entry of this type, or None where it is null."""
         return None if self.header.get(name, ...) is None else self.value(name, kind)
 
-    def values(self, name: str, kind: type[_T]) -> tuple[_T, ...]:
+    def values[T](self, name: str, kind: type[T]) -> tuple[T, ...]:
         """Return a header entry that is a list of this type."""
         return tuple(_checked(item, name, kind) for item in self.value(name, list))
 
@@ -72,7 +70,7 @@ class Stored(NamedTuple):
         return np.require(array, dtype, ["C", "A"])
 
 
-def _checked(value: object, name: str, kind: type[_T]) -> _T:
+def _checked[T](value: object, name: str, kind: type[T]) -> T:
     # Exact types, since True is an int and must not pass for a count.
     exact = isinstance(value, kind) and (kind is object or type(value) is kind)
     if not exact or (isinstance(value, float) and not math.isfinite(value)):

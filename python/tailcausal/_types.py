@@ -1,19 +1,19 @@
 """Type aliases shared by the whole package."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Codes: TypeAlias = NDArray[np.int32]
-Indices: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
-Dates: TypeAlias = NDArray[np.datetime64]
+type Floats = NDArray[np.float64]
+type Codes = NDArray[np.int32]
+type Indices = NDArray[np.int64]
+type Mask = NDArray[np.bool_]
+type Dates = NDArray[np.datetime64]
 
 # These come from libraries that are not dependencies, so they are checked at run time.
-ColumnLike: TypeAlias = Any
+type ColumnLike = Any
 """An array, a list, a pandas, polars or Arrow column, or the name of a column of ``data``."""
-TableLike: TypeAlias = Any
+type TableLike = Any
 """A two-dimensional array, a dict of columns, or a pandas, polars or Arrow frame."""
-Seed: TypeAlias = "int | np.random.Generator | None"
+type Seed = int | np.random.Generator | None

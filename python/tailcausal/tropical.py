@@ -5,7 +5,7 @@ max-times the product is multiplication and 0 means "no edge". Entry ``[i, j]`` 
 the edge i -> j. Results are float32 if every argument is, and otherwise float64.
 """
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,8 +18,8 @@ from tailcausal._result import Result, Summary
 
 __all__ = ["Eigen", "contains", "eigen", "kleene_star", "matmul", "power", "project", "solve"]
 
-Semiring: TypeAlias = Literal["max-plus", "max-times"]
-Reals: TypeAlias = NDArray[np.floating[Any]]
+type Semiring = Literal["max-plus", "max-times"]
+type Reals = NDArray[np.floating[Any]]
 
 
 def _read(semiring: str, **arguments: ArrayLike) -> list[Reals]:

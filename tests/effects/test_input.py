@@ -201,6 +201,15 @@ def test_a_classifier_is_cross_fitted_repeatably_and_left_unfitted(table):
     assert forest.random_state is None
 
 
+def test_a_classifier_may_be_annotated_with_types_that_it_never_imports(table):
+    class Annotated(LogisticRegression):
+        def fit(self, x: Absent, y):  # noqa: F821
+            return super().fit(x, y)
+
+    found, expected = (effect(table, propensity=kind()) for kind in (Annotated, LogisticRegression))
+    assert found.effect == expected.effect
+
+
 def test_known_scores_are_those_of_the_treated_level(table):
     score = 0.25 + table["x"] ** 2 / 2
     expected = effect(table, propensity=score).effect

@@ -89,7 +89,7 @@ def test_claims_are_grouped_by_year_if_the_treatment_follows_the_calendar(kind, 
 
 
 def test_readings_with_a_step_are_grouped_by_year(table):
-    days = np.datetime64("2001-01-01") + np.arange(len(table["y"]))
+    days = np.datetime64("2001-01-01") + np.arange(len(table["y"]), dtype="timedelta64[D]")
     assert tc.tail_effect("y", "d", "x", data=table, time=days).units == "years"
 
 

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias, TypedDict, final, type_check_only
+from typing import Any, Protocol, TypedDict, final, type_check_only
 
 from tailcausal._types import Floats
 
@@ -22,8 +22,8 @@ __all__ = [
     "wrong_calls",
 ]
 
-_Found: TypeAlias = tuple[float, float, int, int]
-_Settings: TypeAlias = tuple[int | None, str, str]
+type _Found = tuple[float, float, int, int]
+type _Settings = tuple[int | None, str, str]
 
 @type_check_only
 class _Options(Protocol):

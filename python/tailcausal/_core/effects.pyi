@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +19,10 @@ __all__ = [
     "window",
 ]
 
-_Study: TypeAlias = Any
-_Pair: TypeAlias = tuple[int, int]
-_Request: TypeAlias = tuple[str, Floats, float]
-_Rungs: TypeAlias = list[list[float]]
+type _Study = Any
+type _Pair = tuple[int, int]
+type _Request = tuple[str, Floats, float]
+type _Rungs = list[list[float]]
 
 def extremes_come_in_runs(values: Floats) -> bool: ...
 def window(values: Floats, centre: float) -> Floats: ...

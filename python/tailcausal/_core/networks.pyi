@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, TypeAlias, final
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,11 +27,11 @@ __all__ = [
     "skews",
 ]
 
-_Columns: TypeAlias = Sequence[Floats]
-_Edges: TypeAlias = list[tuple[int, int]]
-_Nodes: TypeAlias = Sequence[int]
-_Steps: TypeAlias = NDArray[np.uintp]
-_Connection: TypeAlias = tuple[list[int], list[int], int | None] | None
+type _Columns = Sequence[Floats]
+type _Edges = list[tuple[int, int]]
+type _Nodes = Sequence[int]
+type _Steps = NDArray[np.uintp]
+type _Connection = tuple[list[int], list[int], int | None] | None
 
 def ranges(columns: _Columns, scale: str) -> Floats: ...
 def skews(columns: _Columns) -> Floats: ...

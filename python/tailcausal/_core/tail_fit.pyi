@@ -1,10 +1,8 @@
-from typing import TypeAlias
-
 from tailcausal._types import Floats
 
 __all__ = ["fit_peaks", "return_levels"]
 
-_Parameters: TypeAlias = tuple[float, float, list[list[float]], float]
+type _Parameters = tuple[float, float, list[list[float]], float]
 
 def fit_peaks(
     values: Floats, rows: int, threshold: float, penalized: bool

@@ -1,10 +1,8 @@
-from typing import TypeAlias
-
 from tailcausal._types import Floats, Indices
 
 __all__ = ["compare_shapes", "hill", "survival_copula"]
 
-_Estimate: TypeAlias = tuple[float, float, int, int, Indices, Floats]
+type _Estimate = tuple[float, float, int, int, Indices, Floats]
 
 def hill(values: Floats, tail: str, k: int | None) -> _Estimate: ...
 def compare_shapes(

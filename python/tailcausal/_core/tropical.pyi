@@ -1,11 +1,11 @@
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 __all__ = ["contains", "eigen", "kleene_star", "matmul", "power", "project", "solve"]
 
-_Reals: TypeAlias = NDArray[np.floating[Any]]
+type _Reals = NDArray[np.floating[Any]]
 
 def matmul(a: _Reals, b: _Reals, semiring: str) -> _Reals: ...
 def power(a: _Reals, exponent: int, semiring: str) -> _Reals: ...

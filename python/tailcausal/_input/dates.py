@@ -84,7 +84,7 @@ def _from_cells(value: Any, label: str) -> Dates:
         )
     parts = [_split_zone(str(level).strip()) for level in levels]
     try:
-        dates = np.array([*(text for text, _ in parts), "NaT"], _UNIT)
+        dates: Dates = np.array([*(text for text, _ in parts), "NaT"], _UNIT)
     except ValueError as error:
         raise InputError(f"{label} holds an impossible date: {error}.") from None
     # One reading a day follows the local calendar, whatever the offset from UTC.

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,10 +14,8 @@ MAX_VARIABLES = 20_000
 MAX_LEVELS = 1_000
 MAX_RESAMPLES = 10**8
 
-_Text = TypeVar("_Text", bound=str)
 
-
-def choice(value: _Text, name: str, allowed: Collection[str]) -> _Text:
+def choice[Text: str](value: Text, name: str, allowed: Collection[str]) -> Text:
     """Return an option that must be one of a few words."""
     if not isinstance(value, str) or value not in allowed:
         raise InputError(f"{name} must be {listing(allowed, last='or')}, not {value!r}.")
@@ -84,11 +81,11 @@ def within_limit(count: int, limit: int, what: str) -> None:
         raise TooLargeError(f"{count:,} {what} is more than the limit of {limit:,}.")
 
 
-def generator(rng: Seed) -> "np.random.Generator":
+def generator(rng: Seed) -> np.random.Generator:
     """Return the NumPy generator that ``rng`` stands for. None gives fresh randomness."""
     try:
         return np.random.default_rng(rng)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputTypeError(
             f"rng must be None, a whole number from 0 or a numpy.random.Generator, not {rng!r}."
         ) from None

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,10 +47,7 @@ class Rows:
         return self._values
 
 
-_Method = TypeVar("_Method", bound=Callable[..., Any])
-
-
-def by_partition(score: _Method) -> _Method:
+def by_partition[Method: Callable[..., Any]](score: Method) -> Method:
     """Let a model's method take a Dask frame, and return a lazy one with the scores."""
 
     @wraps(score)
@@ -63,7 +60,7 @@ def by_partition(score: _Method) -> _Method:
 
         return rows.map_partitions(on_partition, meta=on_partition(rows._meta))
 
-    return cast(_Method, method)
+    return cast(Method, method)
 
 
 def frame_like(model: Any, columns: Mapping[Any, Any], *, keep_index: bool = True) -> Any:

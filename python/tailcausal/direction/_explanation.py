@@ -84,7 +84,7 @@ def _gaps(pair: Pair) -> str:
     return f" (there are no values in {listing(empty)})" if empty else ""
 
 
-def explain(report: "_Report", pair: Pair, tail: str) -> str:
+def explain(report: _Report, pair: Pair, tail: str) -> str:
     """Say in two or three sentences what a finding means."""
     finding, subject = Finding(report["finding"]), report["subject"]
     a, b = pair.names[:2] if subject != 1 else pair.names[1::-1]

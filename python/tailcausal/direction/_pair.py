@@ -1,6 +1,6 @@
 """Reading a pair of series, with its confounders and dates, and the options they share."""
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -8,9 +8,9 @@ from tailcausal._errors import InputError, TooLargeError
 from tailcausal._input import Inputs, Labels, Numbers, Timeline, options, timeline
 from tailcausal._types import ColumnLike, Floats, TableLike
 
-Tail: TypeAlias = Literal["upper", "lower", "both"]
-OneTail: TypeAlias = Literal["upper", "lower"]
-Ties: TypeAlias = Literal["split", "average", "first"]
+type Tail = Literal["upper", "lower", "both"]
+type OneTail = Literal["upper", "lower"]
+type Ties = Literal["split", "average", "first"]
 
 TAILS = ("upper", "lower", "both")
 EXTREMES = {"upper": "high values", "lower": "low values", "both": "high and low values"}

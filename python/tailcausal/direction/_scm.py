@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,12 +15,12 @@ from tailcausal._types import Floats, Seed
 from tailcausal.direction._limits import Edge, limits
 from tailcausal.direction._pair import TAILS, Tail
 
-Noise: TypeAlias = Literal["student", "pareto"]
+type Noise = Literal["student", "pareto"]
 NOISES = ("student", "pareto")
 
 # Below this, draws overflow a float.
 _LEAST_INDEX = 0.2
-_Weights: TypeAlias = dict[tuple[str, str], float]
+type _Weights = dict[tuple[str, str], float]
 
 
 class LinearSample(Result):

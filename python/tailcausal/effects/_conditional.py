@@ -23,7 +23,7 @@ FIELDS = ("effect", "low", "high", "treated_quantile", "control_quantile")
 
 
 def _field(name: str, meaning: str) -> Any:
-    def column(self: "ConditionalEffect") -> Any:
+    def column(self: ConditionalEffect) -> Any:
         cells = self._scores[..., FIELDS.index(name)]
         if cells.ndim == 0:
             return cells.item()

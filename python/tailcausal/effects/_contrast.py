@@ -151,7 +151,7 @@ class Contrast(Compared):
 
 
 def contrast_of(
-    effect: "TailEffect",
+    effect: TailEffect,
     measure: str,
     at: Floats,
     answer: Answer,

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tailcausal.effects._effect import TailEffect
 
 
-def describe(result: "TailEffect") -> Summary:
+def describe(result: TailEffect) -> Summary:
     """Return a sentence for one level, and a table for a list of them."""
     arms = f"{result.treatment} {result.treated!r} in place of {result.control!r}"
     among = "" if result.target == "all" else f" among the {result.target} rows"

@@ -1,7 +1,7 @@
 """Simulated studies whose true effects are known."""
 
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from tailcausal._types import Floats, Seed
 from tailcausal.effects._levels import read_levels, unwrapped
 
 _NODES = 96
-_Arm: TypeAlias = tuple[float, float, float]
+type _Arm = tuple[float, float, float]
 """A factor on the scale, the family's shape parameter at x = 0, and the slope of that in x."""
 
 

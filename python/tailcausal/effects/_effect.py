@@ -141,7 +141,7 @@ class TailEffect(Compared, Model):
             raise InputError(f"{what} needs the rows, and a saved effect holds none. Fit again.")
         return estimator
 
-    def at(self, quantile: Values) -> "TailEffect":
+    def at(self, quantile: Values) -> TailEffect:
         """Return the effect at another level, or at a list of them, from the same fit.
 
         A loaded effect gives estimates at any level, but has limits only at the levels that it was
@@ -149,7 +149,7 @@ class TailEffect(Compared, Model):
         """
         return self._of(self._fitted(), self._setting, read_levels(quantile))
 
-    def between(self, treated: Any, control: Any) -> "TailEffect":
+    def between(self, treated: Any, control: Any) -> TailEffect:
         """Return the effect between two other arms of the treatment, at the same levels."""
         fit = self._with_rows("another pair of arms")
         other = fit.between(choose_arms(fit.arms.treatment, fit.arms.levels, treated, control))

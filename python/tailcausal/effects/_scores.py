@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from annotationlib import Format
 from collections.abc import Sequence
 from typing import Any
 
@@ -83,16 +84,16 @@ def _seeded_copy(classifier: Any, seed: int) -> Any:
     return model
 
 
-def cross_fitted_log_odds(
-    study: Study, classifier: Any, rng: "np.random.Generator"
-) -> list[Floats]:
+def cross_fitted_log_odds(study: Study, classifier: Any, rng: np.random.Generator) -> list[Floats]:
     """Return each arm's log odds against the first, predicted for each fold from the others."""
     if not study.covariates:
         raise InputError("a classifier needs covariates to predict the treatment from.")
     matrix, (arms, count) = _design_matrix(study), study.arms
     units, total = study.clusters or (np.arange(len(arms)), len(arms))
     folds = (rng.permutation(total) % _FOLDS)[units]
-    takes_weights = "sample_weight" in inspect.signature(classifier.fit).parameters
+    # Its annotations may name types that are imported only for checking.
+    signature = inspect.signature(classifier.fit, annotation_format=Format.FORWARDREF)
+    takes_weights = "sample_weight" in signature.parameters
     chances = np.zeros((len(arms), count))
     for fold in range(min(_FOLDS, total)):
         held, rest = folds == fold, folds != fold
@@ -113,6 +114,6 @@ def cross_fitted_log_odds(
                 "the classifier's predict_proba must give a finite chance for each row and arm, "
                 f"but gave an array of shape {predicted.shape}."
             )
-        chances[np.ix_(held, seen)] = predicted
+        chances[np.flatnonzero(held)[:, None], seen] = predicted
     logs = np.log(chances.clip(_CLIP, 1 - _CLIP))
     return [logs[:, arm] - logs[:, 0] for arm in range(1, count)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,9 @@ from tailcausal._errors import InputError, listing
 from tailcausal._input import Inputs, Labels, Numbers, options
 from tailcausal._types import Codes, ColumnLike, Dates, Floats, Mask
 
-Groups: TypeAlias = tuple[Codes, int]
+type Groups = tuple[Codes, int]
 """A code for each row, and the number of groups."""
-Levels: TypeAlias = tuple[str | None, ...]
+type Levels = tuple[str | None, ...]
 """The levels of a categorical covariate as text. None is the level of its empty cells."""
 
 _FEWEST_ROWS = 20
@@ -31,7 +31,7 @@ class Study(NamedTuple):
     clusters: Groups | None
     limits: Floats | None
 
-    def take(self, rows: Mask) -> "Study":
+    def take(self, rows: Mask) -> Study:
         """Return some of the rows. Every group keeps its code."""
 
         def part(column: Any) -> Any:

@@ -40,7 +40,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except (FileError, BrokenPipeError):
+    except FileError, BrokenPipeError:
         raise
     except OSError as error:
         raise FileError(f"cannot write {os.fspath(path)}: {error.strerror or error}.") from error

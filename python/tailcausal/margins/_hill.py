@@ -55,7 +55,7 @@ class HillEstimate(Result):
         return Summary(headline, facts)
 
 
-def as_estimate(found: "_Estimate", name: str, tail: str) -> HillEstimate:
+def as_estimate(found: _Estimate, name: str, tail: str) -> HillEstimate:
     """Name the figures that the core returns."""
     shape, threshold, rows, k, ks, shapes = found
     error = shape / math.sqrt(k)

@@ -24,7 +24,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def describe(network: "MaxLinearNetwork") -> Summary:
+def describe(network: MaxLinearNetwork) -> Summary:
     """Return what a network prints."""
     edges, fit = network.edges, network._fit
     size = f"{_count(len(network.names), 'node')} and {_count(len(edges), 'edge')}"
@@ -41,7 +41,7 @@ def describe(network: "MaxLinearNetwork") -> Summary:
     return Summary(f"{headline}.", facts, network._records() if edges else {}, notes)
 
 
-def _remarks(network: "MaxLinearNetwork", method: str, rows: int) -> list[str]:
+def _remarks(network: MaxLinearNetwork, method: str, rows: int) -> list[str]:
     edges, notes = network.edges, []
     sources = {source for source, _ in edges}
     roots = [name for name in network.names if name not in sources]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _DOT_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r", "&": "&amp;"})
 
 
-def to_networkx(network: "MaxLinearNetwork") -> "networkx.DiGraph[Any]":
+def to_networkx(network: MaxLinearNetwork) -> networkx.DiGraph[Any]:
     """Return the graph with its scales, weights and any support as attributes."""
     require_extra("plot", "networkx")
     import networkx
@@ -29,7 +29,7 @@ def to_networkx(network: "MaxLinearNetwork") -> "networkx.DiGraph[Any]":
     return graph
 
 
-def to_dot(network: "MaxLinearNetwork") -> str:
+def to_dot(network: MaxLinearNetwork) -> str:
     """Return the graph as DOT. Names are quoted, so none can become an attribute or markup."""
     quoted = {name: f'"{str(name).translate(_DOT_ESCAPES)}"' for name in network.names}
     weighted = zip(network.edges, network.edge_weights.tolist(), strict=True)

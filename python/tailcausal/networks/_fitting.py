@@ -1,6 +1,6 @@
 """The model on a graph: weights, scales, noise, and the calibration to the rows."""
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from tailcausal.networks._readings import Readings
 
 if TYPE_CHECKING:
     from tailcausal.networks._network import MaxLinearNetwork
-
-_Network = TypeVar("_Network", bound="MaxLinearNetwork")
 
 FEW_ROWS = 200
 """With fewer rows a graph is shaky, so it comes with the support of its edges."""
@@ -33,7 +31,9 @@ def _support(readings: Readings, learned: Learned) -> list[float] | None:
     return [float(shares[edge]) for edge in learned.edges]
 
 
-def network_of(kind: type[_Network], readings: Readings, learned: Learned) -> _Network:
+def network_of[Network: MaxLinearNetwork](
+    kind: type[Network], readings: Readings, learned: Learned
+) -> Network:
     """Fit the model on a graph that was learned from these rows."""
     method, level = learned.learner.method, learned.learner.level
     fit = Fit(
@@ -47,8 +47,8 @@ def network_of(kind: type[_Network], readings: Readings, learned: Learned) -> _N
     return fitted(kind, readings, learned.edges, fit, support=_support(readings, learned))
 
 
-def fitted(
-    kind: type[_Network],
+def fitted[Network: MaxLinearNetwork](
+    kind: type[Network],
     readings: Readings,
     edges: list[tuple[int, int]],
     fit: Fit,
@@ -56,7 +56,7 @@ def fitted(
     estimator: str = "quantile",
     alpha: float | None = None,
     support: list[float] | None = None,
-) -> _Network:
+) -> Network:
     """Fit the model on these edges, and put the nodes back in the table's order."""
     with naming(readings.names):
         weights, scales, alpha, noise = core.fit(readings.logs, edges, estimator, alpha)

@@ -1,7 +1,7 @@
 """Conditional independence in a network, at three levels."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from tailcausal._input.sources import is_instance
 from tailcausal._result import Result, Summary
 from tailcausal.networks._nodes import Nodes
 
-Level: TypeAlias = Literal["dag", "weights", "context"]
+type Level = Literal["dag", "weights", "context"]
 
 _SCOPES = {
     "dag": ("for any weights on this graph", "for some weights on this graph"),

@@ -26,7 +26,7 @@ class Learned(NamedTuple):
     """A graph by position, and the learner that stands for its method on resampled rows."""
 
     edges: list[tuple[int, int]]
-    learner: "Learner"
+    learner: Learner
     variability: dict[float, float] | None = None
     n_failed: int = 0
 

@@ -1,7 +1,7 @@
 """Nodes, edges and values as users name them, and their positions."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from tailcausal._input import float_array
 from tailcausal._input.sources import as_frame, find_name, is_instance
 from tailcausal._types import Floats
 
-Edge: TypeAlias = tuple[Any, Any]
-EdgesLike: TypeAlias = Any
+type Edge = tuple[Any, Any]
+type EdgesLike = Any
 """Pairs (source, target), a frame of two such columns, a networkx graph or a network."""
 
 
@@ -55,7 +55,7 @@ def read_edges(edges: EdgesLike, argument: str) -> list[Edge]:
             listed = list(edges)
             if str not in set(map(type, listed)):
                 return [(source, target) for source, target in listed]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputTypeError(f"{argument} must list (source, target) pairs, not {edges!r:.60}.")
 

@@ -1,6 +1,6 @@
 """A table as the learners take it: logarithms, with the columns in the order of their names."""
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tailcausal._errors import InputError, naming
 from tailcausal._input import Timeline, options, table, timeline
 from tailcausal._types import ColumnLike, Floats, Indices, TableLike
 
-Scale: TypeAlias = Literal["auto", "measured", "log"]
+type Scale = Literal["auto", "measured", "log"]
 
 _LARGEST_LOG = 50
 _SKEW_OF_LOGS = 3

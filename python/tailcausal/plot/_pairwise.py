@@ -50,7 +50,7 @@ def _coefficients(values: Floats, names: Sequence[Any], title: str, ax: Axes) ->
     image = _grid(ax, values, names, title, cmap=COLOUR_MAP, vmin=least, vmax=1)
     ax.figure.colorbar(image, ax=ax, shrink=0.8, label="causal tail coefficient")
     if len(names) <= _MOST_NUMBERED:
-        for row, column in np.argwhere(~np.isnan(values)):
+        for row, column in np.argwhere(~np.isnan(values)).tolist():
             value = values[row, column]
             colour = "black" if value > (least + 1) / 2 else "white"
             ax.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour, size=8)

@@ -126,7 +126,7 @@ impl Bins {
     /// At most `2^bits` bins that reach `most`.
     fn spanning(least: u64, most: u64, bits: u32) -> Self {
         let range = most - least;
-        let shift = (u64::BITS - range.leading_zeros()).saturating_sub(bits);
+        let shift = range.bit_width().saturating_sub(bits);
         Self {
             least,
             shift,
@@ -278,7 +278,7 @@ impl Sorter {
             if totals >> 48 > SHORT as u64 {
                 let ends = [0, 1, 2, 3, 4]
                     .map(|at| four.get(at).map_or(start as usize, |&own| own.into()));
-                let bins = ends.windows(2).map(|ends| ends[0]..ends[1]);
+                let bins = ends.array_windows().map(|&[start, end]| start..end);
                 crowded.extend(bins.filter(|bin| bin.len() > SHORT));
             }
         }

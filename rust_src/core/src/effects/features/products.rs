@@ -17,8 +17,8 @@ pub fn product_matrix(sums: &[f64], basis: &Basis, predictors: usize) -> Result<
     let (width, size) = (basis.width, basis.width * predictors);
     let mut matrix = DMatrix::from_vec(size, size, memory::zeros(size * size)?);
     for ((first, second), sums) in pairs(predictors).zip(sums.chunks(basis.products())) {
-        for (i, ends) in basis.lines.windows(2).enumerate() {
-            let line = &sums[ends[0]..ends[1]];
+        for (i, &[start, end]) in basis.lines.array_windows().enumerate() {
+            let line = &sums[start..end];
             let square = (i >= basis.dense).then_some((i, &line[0]));
             for (j, &sum) in line.iter().enumerate().chain(square) {
                 for (row, column) in [(i, j), (j, i)] {
