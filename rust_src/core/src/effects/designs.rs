@@ -70,14 +70,14 @@ fn fill(cells: &mut [f64], law: impl Distribution<f64>, generator: &mut Generato
     *generator = local;
 }
 
-/// Sets each cell to a function of itself and of its place.
+/// Sets each cell to a function of itself and of the value beside it.
 #[inline(always)]
-fn update(cells: &mut [f64], of: impl Fn(f64, usize) -> f64) {
+fn update(cells: &mut [f64], beside: &[f64], of: impl Fn(f64, f64) -> f64) {
     simd::vectorised(
         #[inline(always)]
         move || {
-            for (place, cell) in cells.iter_mut().enumerate() {
-                *cell = of(*cell, place);
+            for (cell, &other) in cells.iter_mut().zip(beside) {
+                *cell = of(*cell, other);
             }
         },
     );
@@ -95,7 +95,7 @@ impl Design<'_> {
         if self.slopes.is_empty() {
             random::fill_uniform(&mut risks, generator);
             covariates[0].copy_from_slice(&risks);
-            update(propensity, |_, row| 0.25 + risks[row] * risks[row] / 2.0);
+            update(propensity, &risks, |_, risk| 0.25 + risk * risk / 2.0);
             return risks;
         }
         for (column, &[on_risk, on_odds]) in covariates.iter_mut().zip(self.slopes) {
@@ -103,7 +103,9 @@ impl Design<'_> {
             add_scaled(&mut risks, on_risk, column);
             add_scaled(propensity, on_odds, column);
         }
-        update(propensity, |log_odds, _| 1.0 / (1.0 + exp(-log_odds)));
+        update(propensity, &risks, |log_odds, _| {
+            1.0 / (1.0 + exp(-log_odds))
+        });
         risks
     }
 
@@ -113,16 +115,11 @@ impl Design<'_> {
         outcome: &mut [f64],
         generator: &mut Generator,
     ) {
-        let (risks, arms) = (&risks[..outcome.len()], &arms[..outcome.len()]);
-        let [control, treated] = self.arms;
-        let of_arm = |row: usize, at: usize| {
-            if arms[row] == 0 {
-                control[at]
-            } else {
-                treated[at]
-            }
+        let of_arms = || arms.iter().map(|&arm| &self.arms[usize::from(arm != 0)]);
+        let shapes = || {
+            let rows = of_arms().zip(risks);
+            Vec::from_iter(rows.map(|([_, start, slope], risk)| start + slope * risk))
         };
-        let shape = |row: usize| of_arm(row, 1) + of_arm(row, 2) * risks[row];
         match self.family {
             Family::Student => {
                 // The squares of two normal variables sum to twice an exponential one.
@@ -130,13 +127,17 @@ impl Design<'_> {
                 fill(outcome, StandardNormal, generator);
                 fill(&mut third, StandardNormal, generator);
                 fill(&mut halves, Exp1, generator);
-                let squares = |row: usize| third[row] * third[row] + 2.0 * halves[row];
-                update(outcome, |normal, row| normal * (3.0 / squares(row)).sqrt());
+                update(&mut third, &halves, |third, half| {
+                    third * third + 2.0 * half
+                });
+                update(outcome, &third, |normal, squares| {
+                    normal * (3.0 / squares).sqrt()
+                });
             }
             Family::Normal => fill(outcome, StandardNormal, generator),
             Family::Lomax => {
                 fill(outcome, Exp1, generator);
-                update(outcome, |draw, row| exp(draw / shape(row)) - 1.0);
+                update(outcome, &shapes(), |draw, shape| exp(draw / shape) - 1.0);
             }
             Family::Frechet | Family::Weibull => {
                 let sign = if self.family == Family::Frechet {
@@ -145,16 +146,18 @@ impl Design<'_> {
                     1.0
                 };
                 fill(outcome, Exp1, generator);
-                update(outcome, |draw, _| ln(draw));
-                update(outcome, |log, row| exp(sign * log / shape(row)));
+                update(outcome, risks, |draw, _| ln(draw));
+                update(outcome, &shapes(), |log, shape| exp(sign * log / shape));
             }
         }
         match self.growth {
             Growth::Constant => {}
-            Growth::Linear => update(outcome, |value, row| value * (1.0 + risks[row])),
-            Growth::Exponential => update(outcome, |value, row| value * exp(risks[row])),
+            Growth::Linear => update(outcome, risks, |value, risk| value * (1.0 + risk)),
+            Growth::Exponential => update(outcome, risks, |value, risk| value * exp(risk)),
         }
-        update(outcome, |value, row| value * of_arm(row, 0));
+        for (value, arm) in outcome.iter_mut().zip(of_arms()) {
+            *value *= arm[0];
+        }
     }
 
     /// Draws independent rows.
