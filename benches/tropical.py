@@ -35,6 +35,7 @@ def gemm(a, b, semiring="max-plus"):
 
 
 def product(side, dtype, semiring):
+    gemm_library()
     a = random(side, side, dtype=dtype)
     b = a[::-1].copy()
     name = f"tropical.matmul, {semiring}, {side} x {side}, {a.dtype}"

@@ -201,7 +201,7 @@ fn keep_cheaper(ours: (&mut [f64], &mut [u32]), theirs: (&[f64], &[u32]), paid: 
                 let offer = offer - paid;
                 let is_better = (offer < *cost) | ((offer == *cost) & (from < *origin));
                 *origin = if is_better { from } else { *origin };
-                *cost = cost.smaller(offer);
+                *cost = cost.smaller(offer).unmasked();
             }
         },
     );

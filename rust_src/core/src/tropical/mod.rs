@@ -108,6 +108,6 @@ fn identity<T: Real, R: Semiring>(side: usize) -> Result<Vec<T>> {
 #[inline(always)]
 fn raise<T: Real, R: Semiring>(into: &mut [T], weight: T, row: &[T]) {
     for (cell, &value) in into.iter_mut().zip(row) {
-        *cell = cell.larger(R::times(weight, value));
+        *cell = cell.larger(R::times(weight, value)).unmasked();
     }
 }

@@ -14,7 +14,9 @@ use super::{Matrix, Real, Semiring, identity, representable};
 use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::{Result, ensure};
 
+/// Rows in a tile with 32 vector registers. With 16, a tile has [`FEW_ROWS`], or some would spill.
 const TILE_ROWS: usize = 6;
+const FEW_ROWS: usize = 4;
 /// Rows of the right factor that are packed at once. A panel of them fits the second-level cache.
 const DEPTH: usize = 512;
 
@@ -68,7 +70,7 @@ pub(super) fn accumulate<T: Real, R: Semiring>(
     if out.is_empty() {
         return Ok(());
     }
-    let (vectors, width) = simd::arch().dispatch(TileShape::<T>(b.columns, PhantomData));
+    let (tile_rows, vectors, width) = simd::arch().dispatch(TileShape::<T>(b.columns, PhantomData));
     let padded = b.columns.next_multiple_of(width);
     let mut buffer = memory::Aligned::filled(DEPTH.min(b.rows) * padded, R::zero::<T>())?;
     for first in (0..b.rows).step_by(DEPTH) {
@@ -79,7 +81,7 @@ pub(super) fn accumulate<T: Real, R: Semiring>(
         let panels = &*panels;
         // Panels that outgrow the second-level cache are fetched once for more rows.
         let least_tiles = if size_of_val(panels) > 1 << 20 { 16 } else { 8 };
-        let block_rows = TILE_ROWS * ((1 << 18) / panels.len()).max(least_tiles);
+        let block_rows = tile_rows * ((1 << 18) / panels.len()).max(least_tiles);
         let blocks = out.chunks_mut(block_rows * b.columns);
         let work = a.rows.saturating_mul(size_of_val(panels)) / 400;
         let left = a.cells.chunks(block_rows * a.columns);
@@ -100,20 +102,20 @@ pub(super) fn accumulate<T: Real, R: Semiring>(
     Ok(())
 }
 
-/// For a result of so many columns: the vectors in a tile's row, and the cells that they hold.
+/// For a result of so many columns: a tile's rows, the vectors in each, and the cells they hold.
 struct TileShape<T>(usize, PhantomData<T>);
 
 impl<T: Real> WithSimd for TileShape<T> {
-    type Output = (usize, usize);
+    type Output = (usize, usize, usize);
 
-    fn with_simd<S: Simd>(self, _: S) -> (usize, usize) {
+    fn with_simd<S: Simd>(self, _: S) -> Self::Output {
         let lanes = size_of::<T::Lanes<S>>() / size_of::<T>();
-        let vectors = match S::REGISTER_COUNT {
-            _ if self.0 <= 2 * lanes => 1,
-            32.. => 4,
-            _ => 2,
+        let (rows, vectors) = match S::REGISTER_COUNT {
+            _ if self.0 <= 2 * lanes => (TILE_ROWS, 1),
+            32.. => (TILE_ROWS, 4),
+            _ => (FEW_ROWS, 2),
         };
-        (vectors, vectors * lanes)
+        (rows, vectors, vectors * lanes)
     }
 }
 
@@ -144,28 +146,32 @@ impl<T: Real, R: Semiring> WithSimd for Block<'_, T, R> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         match self.vectors {
-            4 if S::REGISTER_COUNT >= 32 => self.by_tiles::<S, 4>(simd),
-            2 if S::REGISTER_COUNT < 32 => self.by_tiles::<S, 2>(simd),
-            _ => self.by_tiles::<S, 1>(simd),
+            4 if S::REGISTER_COUNT >= 32 => self.by_tiles::<S, TILE_ROWS, 4>(simd),
+            2 if S::REGISTER_COUNT < 32 => self.by_tiles::<S, FEW_ROWS, 2>(simd),
+            _ => self.by_tiles::<S, TILE_ROWS, 1>(simd),
         }
     }
 }
 
 impl<T: Real, R: Semiring> Block<'_, T, R> {
     #[inline(always)]
-    fn by_tiles<S: Simd, const VECTORS: usize>(self, simd: S) {
+    fn by_tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(self, simd: S) {
         let width = VECTORS * size_of::<T::Lanes<S>>() / size_of::<T>();
         let (rows, columns) = (self.left.rows, self.out.len() / self.left.rows);
         for (index, panel) in self.panels.chunks_exact(self.depth * width).enumerate() {
             let (start, end) = (index * width, columns.min((index + 1) * width));
-            for top in (0..rows).step_by(TILE_ROWS) {
+            for top in (0..rows).step_by(ROWS) {
                 // A tile that hangs over the edge repeats the last row.
                 let left = from_fn(|row| &self.left.row((top + row).min(rows - 1))[self.first..]);
-                let tile = tile::<T, R, S, VECTORS>(simd, left, panel);
+                for row in top..top + ROWS {
+                    let cells = self.out.as_ptr().wrapping_add(row * columns + start);
+                    simd::prefetch(cells.cast(), width * size_of::<T>() / 8 + 1);
+                }
+                let tile = tile::<T, R, S, ROWS, VECTORS>(simd, left, panel);
                 for (row, found) in (top..rows).zip(&tile) {
                     let out = &mut self.out[row * columns..][start..end];
                     for (cell, &value) in out.iter_mut().zip(cast_slice::<_, T>(found)) {
-                        *cell = cell.larger(value);
+                        *cell = cell.larger(value).unmasked();
                     }
                 }
             }
@@ -174,11 +180,11 @@ impl<T: Real, R: Semiring> Block<'_, T, R> {
 }
 
 #[inline(always)]
-fn tile<T: Real, R: Semiring, S: Simd, const VECTORS: usize>(
+fn tile<T: Real, R: Semiring, S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
-    mut left: [&[T]; TILE_ROWS],
+    mut left: [&[T]; ROWS],
     panel: &[T],
-) -> [[T::Lanes<S>; VECTORS]; TILE_ROWS] {
+) -> [[T::Lanes<S>; VECTORS]; ROWS] {
     let bytes = size_of::<T::Lanes<S>>();
     let steps = cast_slice::<T, u8>(panel).chunks_exact(VECTORS * bytes);
     let depth = steps.len();
@@ -187,9 +193,9 @@ fn tile<T: Real, R: Semiring, S: Simd, const VECTORS: usize>(
     }
     // The compiler would turn a multiplication by a known 1 back into a plain sum.
     let ones = T::splat(simd, black_box(T::from_f64(1.0)));
-    let mut best = [[T::splat(simd, R::zero()); VECTORS]; TILE_ROWS];
+    let mut best = [[T::splat(simd, R::zero()); VECTORS]; ROWS];
     for (k, step) in (0..depth).zip(steps) {
-        for row in 0..TILE_ROWS {
+        for row in 0..ROWS {
             let weight = T::splat(simd, left[row][k]);
             for vector in 0..VECTORS {
                 let right = pod_read_unaligned(&step[vector * bytes..][..bytes]);

@@ -112,7 +112,7 @@ pub fn contains<T: Real, R: Semiring>(
 fn lower<T: Real, R: Semiring>(x: &mut [T], a: Matrix<T>, b: &[T]) {
     for (row, &bound) in b.iter().enumerate() {
         for (unknown, &entry) in x.iter_mut().zip(a.row(row)) {
-            *unknown = unknown.smaller(R::divide(bound, entry));
+            *unknown = unknown.smaller(R::divide(bound, entry)).unmasked();
         }
     }
 }

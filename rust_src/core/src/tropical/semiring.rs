@@ -45,6 +45,13 @@ pub trait Real:
     fn smaller(self, other: Self) -> Self {
         if other < self { other } else { self }
     }
+
+    /// The same number, with -0 as 0. Use it on a choice that overwrites one of its alternatives.
+    /// Otherwise the compiler stores under a mask, which is several times slower on AVX2.
+    #[inline(always)]
+    fn unmasked(self) -> Self {
+        self + Self::from_f64(0.0)
+    }
 }
 
 macro_rules! real {

@@ -99,15 +99,10 @@ impl Cells {
         simd::vectorised(
             #[inline(always)]
             move || {
-                for (cell, &value) in cells.iter_mut().zip(values) {
-                    *cell = if value.is_finite() {
-                        self.of(value)
-                    } else {
-                        missing
-                    };
-                }
-                for (cell, other) in cells.iter_mut().zip(partner.unwrap_or_default()) {
-                    *cell = if other.is_nan() { missing } else { *cell };
+                let pairs = values.iter().zip(partner.unwrap_or(values));
+                for (cell, (&value, other)) in cells.iter_mut().zip(pairs) {
+                    let is_counted = value.is_finite() & !other.is_nan();
+                    *cell = if is_counted { self.of(value) } else { missing };
                 }
             },
         );

@@ -92,7 +92,10 @@ fn fill_logs(
             let floor = least - std::f64::consts::LN_10;
             simd::vectorised(
                 #[inline(always)]
-                || logs.iter_mut().for_each(|log| *log = log.larger(floor)),
+                || {
+                    logs.iter_mut()
+                        .for_each(|log| *log = log.larger(floor).unmasked())
+                },
             );
             Ok((floor, dry))
         }

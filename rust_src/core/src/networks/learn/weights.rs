@@ -141,7 +141,7 @@ pub(super) fn raise(bounds: &mut [f64], parent: &[f64], weight: f64) {
         #[inline(always)]
         move || {
             for (bound, value) in bounds.iter_mut().zip(parent) {
-                *bound = bound.larger(value + weight);
+                *bound = bound.larger(value + weight).unmasked();
             }
         },
     );
@@ -158,7 +158,7 @@ fn inflow(logs: &[&[f64]], node: usize, parents: &[Link<f64>]) -> Result<Vec<f64
         || {
             for (inflow, value) in inflow.iter_mut().zip(logs[node]) {
                 let is_known = *inflow + value > f64::NEG_INFINITY;
-                *inflow = if is_known { *inflow } else { f64::NAN };
+                *inflow = if is_known { *inflow } else { f64::NAN }.unmasked();
             }
         },
     );

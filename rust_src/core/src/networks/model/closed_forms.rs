@@ -137,7 +137,7 @@ impl Law {
         let mut totals = [0.0; LANES];
         for (limits, &floor) in limits.iter_mut().zip(&self.floors) {
             simd::one_turn_at_a_time();
-            *limits = from_fn(|lane| f64::INFINITY.smaller(limits[lane]));
+            *limits = from_fn(|lane| f64::INFINITY.smaller(limits[lane]).unmasked());
             if floor > ZERO {
                 let is_broken = |lane: usize| limits[lane] + TOLERANCE < floor;
                 totals = from_fn(|lane| pick(is_broken(lane), f64::INFINITY, totals[lane]));

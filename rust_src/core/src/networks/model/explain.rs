@@ -72,8 +72,8 @@ impl Law {
                         contests.settle(batch)
                     },
                 );
+                write_labels(results, &batch.verdicts.as_chunks().0[..width], labels);
                 for (lane, result) in results.chunks_exact_mut(width).enumerate() {
-                    write_labels(result, &batch.verdicts, lane, labels);
                     if needs_search[lane] {
                         let cells = event.iter_mut().zip(batch.logs.as_chunks::<LANES>().0);
                         cells.for_each(|(log, lanes)| *log = lanes[lane]);
@@ -133,16 +133,18 @@ impl Law {
     }
 }
 
-/// Labels one event of a batch. `labels` has one for [`NO_SOURCE`], and then one for each node.
+/// Labels the events of a batch. `labels` has one for [`NO_SOURCE`], and then one for each node.
 #[inline(never)]
-fn write_labels<T: Copy>(event: &mut [T], verdicts: &[i32], lane: usize, labels: &[T]) {
-    let label = |of: &[i32; LANES]| labels[(of[lane % LANES] - NO_SOURCE) as u32 as usize];
-    let verdicts = &verdicts.as_chunks::<LANES>().0[..event.len()];
-    let ((fours, rest), (by_fours, last)) = (event.as_chunks_mut(), verdicts.as_chunks());
-    for (cells, [a, b, c, d]) in fours.iter_mut().zip(by_fours) {
-        *cells = [label(a), label(b), label(c), label(d)];
+fn write_labels<T: Copy>(events: &mut [T], verdicts: &[[i32; LANES]], labels: &[T]) {
+    let (by_fours, last) = verdicts.as_chunks();
+    for (lane, event) in (0..LANES).zip(events.chunks_mut(verdicts.len())) {
+        let label = |of: &[i32; LANES]| labels[(of[lane] - NO_SOURCE) as u32 as usize];
+        let (fours, rest) = event.as_chunks_mut();
+        for (cells, [a, b, c, d]) in fours.iter_mut().zip(by_fours) {
+            *cells = [label(a), label(b), label(c), label(d)];
+        }
+        (rest.iter_mut().zip(last)).for_each(|(cell, of)| *cell = label(of));
     }
-    (rest.iter_mut().zip(last)).for_each(|(cell, of)| *cell = label(of));
 }
 
 fn likeliest(hits: &[Hit], covers: &Covers) -> i32 {

@@ -155,7 +155,8 @@ impl Law {
     fn residuate<const LANES: usize>(&self, limits: &mut [[f64; LANES]]) {
         for &(from, to, weight) in self.steps.iter().rev() {
             let (own, child) = (limits[from as usize], limits[to as usize]);
-            limits[from as usize] = from_fn(|lane| own[lane].smaller(child[lane] - weight));
+            limits[from as usize] =
+                from_fn(|lane| own[lane].smaller(child[lane] - weight).unmasked());
         }
     }
 
