@@ -1,6 +1,7 @@
 """Effects for given covariates and doses."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import dask.dataframe as dd
 import numpy as np
@@ -115,6 +116,15 @@ def test_a_response_does_not_depend_on_the_other_doses(doses):
     )
     assert_allclose(curve.effect, curve.response - curve.response[0])
     assert curve.low[0] == curve.high[0] == 0
+
+
+def test_the_default_doses_reach_exactly_as_far_as_no_warning_is_given(doses):
+    fit = partial(tc.dose_response, "y", "t", "x", data=doses)
+    ends = fit().doses[[0, -1]]
+    assert fit(doses=ends).doses.tolist() == ends.tolist()
+    for beyond in np.nextafter(ends, [-np.inf, np.inf]):
+        with pytest.warns(UserWarning, match="outside the central 90%"):
+            fit(doses=[0, beyond])
 
 
 def test_doses_at_the_edge_warn_and_those_beyond_it_are_refused(doses):

@@ -85,23 +85,31 @@ class DoseResponse(Result):
         return Summary(headline, facts, self._records(), self.notes)
 
 
-def _choose_doses(received: Floats, name: str, doses: Any) -> tuple[Floats, list[str]]:
-    """By default, doses that rows did receive, so that a discrete one leaves no window empty."""
-    margin = len(received) // 20
+def _central_doses(received: Floats, margin: int) -> Floats:
+    """Doses that rows did receive, so that a discrete one leaves no window empty."""
     places = np.linspace(margin, len(received) - 1 - margin, 9).round().astype(int)
-    central = np.unique(np.sort(received)[places])
-    if len(central) < 3 and len(np.unique(received)) < 3:
+    return np.unique(np.sort(received)[places])
+
+
+def _choose_doses(received: Floats, name: str, doses: Any) -> tuple[Floats, list[str]]:
+    """Return the doses to fit, and any caution about them."""
+    if all(len(np.unique(rows)) < 3 for rows in (received[:100], received)):
         raise InputError(f"the dose {name!r} has fewer than three values. Use tail_effect.")
+    margin = len(received) // 20
     if doses is None:
-        return central, []
+        return _central_doses(received, margin), []
     chosen = read_values(doses, "doses").ravel()
     options.within_limit(len(chosen), _MOST_DOSES, "doses")
+    # Counting spares most calls the sort.
+    if min(map(np.count_nonzero, (received <= chosen.min(), received >= chosen.max()))) > margin:
+        return chosen, []
+    central = _central_doses(received, margin)
     outside = chosen[(chosen < central[0]) | (chosen > central[-1])]
     problem = (
         f"The doses {show(outside)} are outside the central 90% of {name} ({show(central[0])} to "
         f"{show(central[-1])}), where the response leans towards that of the inner doses."
     )
-    return chosen, [problem] if len(outside) else []
+    return chosen, [problem]
 
 
 def dose_response(
