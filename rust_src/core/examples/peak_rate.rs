@@ -43,7 +43,7 @@ impl WithSimd for InRegisters {
 
 /// The best of several runs, in billions of pairs a second.
 fn rate(work: impl Fn() -> Result<usize>) -> Result<f64> {
-    (0..9).try_fold(0.0, |best: f64, _| {
+    (0..60).try_fold(0.0, |best: f64, _| {
         let start = Instant::now();
         Ok(best.max(work()? as f64 / start.elapsed().as_secs_f64() / 1e9))
     })
