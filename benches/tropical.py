@@ -18,6 +18,7 @@ def random(*shape, dtype=float):
 
 @cache
 def gemm_library():
+    """Build the peer. Call this before timing it, or the build counts as its first run."""
     command = "cargo build --release --locked -p tailcausal-core --example gemm_peer"
     output = subprocess.check_output([*command.split(), "--message-format=json"], text=True)
     built = [step for step in map(json.loads, output.splitlines()) if "filenames" in step]
@@ -96,6 +97,7 @@ OTHERS = {
 
 
 def other(name, side):
+    gemm_library()
     a = random(side, side)
     ours, theirs = (partial(function, a, a[::-1] ** 2) for function in OTHERS[name])
     peer = "NumPy" if name == "eigen" else "tropical-gemm"

@@ -93,7 +93,8 @@ def _central_doses(received: Floats, margin: int) -> Floats:
 
 def _choose_doses(received: Floats, name: str, doses: Any) -> tuple[Floats, list[str]]:
     """Return the doses to fit, and any caution about them."""
-    if all(len(np.unique(rows)) < 3 for rows in (received[:100], received)):
+    spread_out = received[:: 1 + len(received) // 100]
+    if len(np.unique(spread_out)) < 3 and len(np.unique(received)) < 3:
         raise InputError(f"the dose {name!r} has fewer than three values. Use tail_effect.")
     margin = len(received) // 20
     if doses is None:

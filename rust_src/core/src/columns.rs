@@ -58,7 +58,7 @@ pub fn transpose<T: Copy + Into<f64> + Sync>(cells: &[T], width: usize) -> Resul
     let bands = columns.chunks_mut(band_width * rows).enumerate();
     parallel::for_each(bands, cells.len(), |(band, columns)| {
         let (first, own) = (band * band_width, columns.len() / rows);
-        let (rows_each, length) = (TILE.div_ceil(own), (own * size_of::<T>()).div_ceil(8));
+        let rows_each = TILE.div_ceil(own);
         for (tile, start) in cells.chunks(TILE * width).zip((0..).step_by(TILE)) {
             if start % (1 << 18) == 1 << 12 {
                 checkpoint()?;
@@ -67,7 +67,7 @@ pub fn transpose<T: Copy + Into<f64> + Sync>(cells: &[T], width: usize) -> Resul
                 (2 * TILE..3 * TILE).map(|row| tile.as_ptr().wrapping_add(row * width + first));
             for (column, place) in columns.chunks_exact_mut(rows).zip(first..) {
                 for row in ahead.by_ref().take(rows_each) {
-                    simd::prefetch(row.cast(), length);
+                    simd::prefetch(row, own);
                 }
                 simd::prefetch(column.as_ptr().wrapping_add(start + 2 * TILE), TILE);
                 match column[start..].first_chunk_mut::<TILE>() {

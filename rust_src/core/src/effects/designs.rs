@@ -3,7 +3,7 @@
 use rand_distr::{Distribution, Exp1, StandardNormal};
 
 use crate::Result;
-use crate::numerics::elementary::{add_scaled, exp, ln};
+use crate::numerics::elementary::{add_scaled, exp, ln_each};
 use crate::runtime::random::{self, Generator};
 use crate::runtime::{memory, parallel, simd};
 
@@ -146,7 +146,10 @@ impl Design<'_> {
                     1.0
                 };
                 fill(outcome, Exp1, generator);
-                update(outcome, risks, |draw, _| ln(draw));
+                simd::vectorised(
+                    #[inline(always)]
+                    || ln_each(outcome),
+                );
                 update(outcome, &shapes(), |log, shape| exp(sign * log / shape));
             }
         }

@@ -206,7 +206,7 @@ fn deal_into_buckets<T: Copy>(
         let (at, row) = (*cursor as usize, row_of(place, item));
         *cursor += u32::from(key != ABSENT);
         // Too many buckets fill at once for the processor to see what each needs next.
-        simd::prefetch(dealt.as_ptr().wrapping_add(at + 6).cast(), 1);
+        simd::prefetch(dealt.as_ptr().wrapping_add(at + 6), 1);
         dealt[at] = Entry { key, row };
     })?;
     cursors.truncate(buckets);

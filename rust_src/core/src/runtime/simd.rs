@@ -33,10 +33,10 @@ pub fn one_turn_at_a_time() {
 
 /// Asks for `count` values from `start` to be brought into the cache. They need not exist.
 #[inline(always)]
-pub fn prefetch(start: *const f64, count: usize) {
-    const PER_LINE: usize = 8;
+pub fn prefetch<T>(start: *const T, count: usize) {
+    const CACHE_LINE: usize = 64;
     for _line in (0..count)
-        .step_by(PER_LINE)
+        .step_by(CACHE_LINE.div_ceil(size_of::<T>()))
         .map(|at| start.wrapping_add(at))
     {
         #[cfg(target_arch = "x86_64")]

@@ -106,7 +106,7 @@ fn identity<T: Real, R: Semiring>(side: usize) -> Result<Vec<T>> {
 
 /// Raises each entry of `into` to `weight ⊙ row`, where that is larger.
 #[inline(always)]
-fn raise<T: Real, R: Semiring>(into: &mut [T], weight: T, row: &[T]) {
+pub(crate) fn raise<T: Real, R: Semiring>(into: &mut [T], weight: T, row: &[T]) {
     for (cell, &value) in into.iter_mut().zip(row) {
         *cell = cell.larger(R::times(weight, value)).unmasked();
     }

@@ -165,7 +165,7 @@ impl<T: Real, R: Semiring> Block<'_, T, R> {
                 let left = from_fn(|row| &self.left.row((top + row).min(rows - 1))[self.first..]);
                 for row in top..top + ROWS {
                     let cells = self.out.as_ptr().wrapping_add(row * columns + start);
-                    simd::prefetch(cells.cast(), width * size_of::<T>() / 8 + 1);
+                    simd::prefetch(cells, width + 1);
                 }
                 let tile = tile::<T, R, S, ROWS, VECTORS>(simd, left, panel);
                 for (row, found) in (top..rows).zip(&tile) {

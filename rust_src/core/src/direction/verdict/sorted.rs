@@ -37,7 +37,7 @@ impl Sorted {
         }
         let (before, spans) = (before.as_slice(), self.spans.as_slice());
         steps.map(move |step| {
-            simd::prefetch(spans.as_ptr().wrapping_add(step + 256).cast(), 1);
+            simd::prefetch(spans.as_ptr().wrapping_add(step + 256), 1);
             let [start, end] = spans[step];
             (i64::from(before[start as usize]) + 1 + i64::from(before[end as usize])) as f64 / 2.0
         })

@@ -9,7 +9,7 @@ use crate::networks::dag::{Dag, Toward, Walk};
 use crate::networks::{Edge, range};
 use crate::runtime::{checkpoint, memory, parallel, simd};
 use crate::tropical::graph::Link;
-use crate::tropical::{Real, TOLERANCE};
+use crate::tropical::{self, MaxPlus, Real, TOLERANCE};
 use crate::{Error, Result, ensure};
 
 const LEVEL: f64 = 0.8;
@@ -139,11 +139,7 @@ struct Mode {
 pub(super) fn raise(bounds: &mut [f64], parent: &[f64], weight: f64) {
     simd::vectorised(
         #[inline(always)]
-        move || {
-            for (bound, value) in bounds.iter_mut().zip(parent) {
-                *bound = bound.larger(value + weight).unmasked();
-            }
-        },
+        move || tropical::raise::<f64, MaxPlus>(bounds, weight, parent),
     );
 }
 
